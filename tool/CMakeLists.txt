@@ -1,1 +1,22 @@
-# One target for each module.
+# One target for each module, in the order of their dependencies.
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+# The modules end up in the stand-in runtime, a shared library that is loaded into other people's programs.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+function(warpmem_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 module "" "" "SOURCES;LINK")
+  add_library(warpmem_${name} STATIC ${module_SOURCES})
+  target_include_directories(warpmem_${name} PUBLIC ${PROJECT_SOURCE_DIR}/tool)
+  target_link_libraries(warpmem_${name} PUBLIC ${module_LINK})
+endfunction()
+
+warpmem_module(process SOURCES cli/process.cpp)
+foreach(module ptx executor model profile rules render runtime cli)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${module}/CMakeLists.txt)
+    add_subdirectory(${module})
+  endif()
+endforeach()

@@ -1,1 +1,6 @@
 # Mirrors tool/.
+foreach(folder support ptx executor runtime cli model profile rules render explain)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

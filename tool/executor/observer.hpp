@@ -1,9 +1,9 @@
 // What the executor tells an analysis. The executor knows no implementation of this interface.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "ptx/module.hpp"
 
@@ -70,6 +70,8 @@ struct launch_plan {
   // If not 0, run only this many blocks, spread evenly over the grid. The launch's results are then incomplete.
   // Ignored for a kernel whose blocks may wait for each other.
   std::uint64_t sample_blocks = 0;
+  // Sites of any kind for which observer::executed is called.
+  std::vector<std::uint32_t> watched_sites;
 };
 
 struct launch_outcome {
@@ -78,7 +80,7 @@ struct launch_outcome {
   std::uint64_t warp_instructions = 0;
 };
 
-// Launches never overlap. Between begin_launch and end_launch, access and end_block are called from several threads,
+// Launches never overlap. Between begin_launch and end_launch, the other functions are called from several threads,
 // but never at once with the same worker, so state kept for each worker needs no lock. A block stays on one worker.
 // A worker interleaves blocks only when they wait for each other.
 class observer {
@@ -86,6 +88,8 @@ class observer {
   virtual ~observer() = default;
   virtual launch_plan begin_launch(const launch_info& launch) = 0;
   virtual void access(const memory_event& event) = 0;
+  // A warp has reached a watched site with these lanes, whatever the instruction's guard says.
+  virtual void executed(unsigned /*worker*/, std::uint32_t /*site*/, lane_mask /*active*/) {}
   virtual void end_block(unsigned /*worker*/, std::uint64_t /*block*/) {}
   // Called for every launch that began, observed or not, faulted or not.
   virtual void end_launch(const launch_info& launch, const launch_outcome& outcome) = 0;

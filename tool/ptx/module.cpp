@@ -1,0 +1,115 @@
+#include "ptx/module.hpp"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+
+#include "ptx/parser.hpp"
+
+namespace warpmem::ptx {
+
+module::module(std::string text) : text_(std::move(text)) {
+  if (text_.size() > max_text_size) throw syntax_error(1, "the text is larger than 1 GiB");
+  lexer in(text_);
+  in.expect(".version");
+  in.expect_number();
+  in.expect(".target");
+  target_ = in.expect_name();
+  if (target_.starts_with("sm_")) std::from_chars(target_.data() + 3, target_.data() + target_.size(), architecture_);
+  if (architecture_ == 0) in.fail("the target " + target_ + " is not an architecture");
+  while (in.accept(",")) is_debug_ |= in.expect_name() == "debug";
+
+  bool is_extern = false;
+  while (!in.at(token::form::end)) {
+    if (in.at(".visible") || in.at(".weak") || in.at(".common") || in.at(".extern")) {
+      is_extern = in.next().text == ".extern";
+      continue;
+    }
+    if (in.at(".entry") || in.at(".func")) {
+      const token start = in.peek();
+      const function signature = parse_signature(in);
+      if (!in.accept(";")) {
+        in.skip_braces();
+        bodies_[signature.name] = {start.offset, start.line, signature.is_kernel, nullptr};
+      }
+    } else if (space_of_directive(in.peek().text)) {
+      variables_.push_back(parse_variable(in));
+      variables_.back().is_extern = is_extern;
+      while (in.accept(",")) variables_.push_back(parse_next_variable(in, variables_.back()));
+      in.expect(";");
+    } else if (in.accept(".file")) {
+      const auto index = static_cast<std::uint32_t>(in.expect_integer(UINT32_MAX));
+      files_[index] = in.expect_string();
+      while (in.accept(",")) in.expect_integer();
+    } else if (in.accept(".section")) {
+      in.next();
+      in.skip_braces();
+    } else if (in.accept(".address_size")) {
+      in.expect("64");
+    } else if (in.at(".pragma") || in.at(".alias")) {
+      in.skip_statement();
+    } else {
+      in.fail_expected("a declaration");
+    }
+    is_extern = false;
+  }
+}
+
+std::vector<std::string> module::names(bool kernels) const {
+  std::vector<std::string> result;
+  for (const auto& [name, each] : bodies_) {
+    if (each.is_kernel == kernels) result.push_back(name);
+  }
+  return result;
+}
+
+const function* module::find(std::string_view name) const {
+  const auto found = bodies_.find(name);
+  if (found == bodies_.end()) return nullptr;
+  const body& entry = found->second;
+  if (!entry.parsed) {
+    lexer in(text_, entry.offset, entry.line);
+    function result = parse_signature(in);
+    parse_body(in, result);
+    entry.parsed = std::make_shared<const function>(std::move(result));
+  }
+  return entry.parsed.get();
+}
+
+std::vector<source_line> module::inlining_chain(const function& owner, const instruction& at) const {
+  std::vector<source_line> chain;
+  for (int i = at.location; i != no_location; i = owner.locations[i].inlined_at) {
+    const location& each = owner.locations[i];
+    const auto file = files_.find(each.file);
+    if (file != files_.end()) chain.push_back({file->second, each.line, each.column});
+  }
+  return chain;
+}
+
+std::string demangle(const std::string& name) {
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
+                                                     std::free);
+  return plain ? plain.get() : name;
+}
+
+bool is_library_path(std::string_view path) {
+  constexpr std::string_view markers[] = {"-linux/include/",  "/cuda/include/",   "/bin/../include/", "/include/cccl/",
+                                          "/include/cub/",    "/include/thrust/", "/include/cuda/",   "/include/c++/",
+                                          "include/warpmem/", "/usr/include/",    "/lib/gcc/"};
+  return std::ranges::any_of(markers, [&](std::string_view part) { return path.find(part) != std::string_view::npos; });
+}
+
+const source_line* user_line(const std::vector<source_line>& chain) {
+  const source_line* outermost = nullptr;
+  for (const source_line& each : chain) {
+    if (each.line == 0) continue;
+    if (!is_library_path(each.file)) return &each;
+    outermost = &each;
+  }
+  return outermost;
+}
+
+}  // namespace warpmem::ptx

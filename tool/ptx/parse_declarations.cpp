@@ -1,0 +1,182 @@
+#include <algorithm>
+#include <bit>
+
+#include "ptx/module.hpp"
+#include "ptx/parser.hpp"
+
+namespace warpmem::ptx {
+namespace {
+
+// NAME, generic(NAME), and either plus an offset.
+relocation parse_address(lexer& in) {
+  relocation result;
+  result.symbol = in.expect_name();
+  if (result.symbol == "generic" && in.accept("(")) {
+    result.symbol = in.expect_name();
+    in.expect(")");
+  }
+  if (in.accept("+") || in.at("-")) result.addend = in.expect_number().value;
+  return result;
+}
+
+std::uint64_t bits_for_type(const operand& number, std::string_view type) {
+  if (type[0] != 'f' || number.kind == operand::form::float32) return number.value;
+  const double value =
+      number.kind == operand::form::integer ? static_cast<double>(number.value) : std::bit_cast<double>(number.value);
+  return type == "f32" ? std::bit_cast<std::uint32_t>(static_cast<float>(value)) : std::bit_cast<std::uint64_t>(value);
+}
+
+void parse_initial_value(lexer& in, variable& into, unsigned depth) {
+  if (in.accept("{")) {
+    if (depth == max_nesting) in.fail("an initial value nests deeper than " + std::to_string(max_nesting));
+    if (in.accept("}")) return;
+    do parse_initial_value(in, into, depth + 1);
+    while (in.accept(","));
+    in.expect("}");
+    return;
+  }
+  const std::uint32_t size = type_bits(into.type) / 8;
+  std::uint64_t bits = 0;
+  std::optional<relocation> address;
+  if (in.at(token::form::word)) {
+    address = parse_address(in);
+  } else {
+    bits = bits_for_type(in.expect_number(), into.type);
+    if (in.accept("(")) {  // a byte of an address in a packed struct: 0xFF00(generic(x))
+      if (bits == 0) in.fail("an address is masked with 0");
+      address = parse_address(in);
+      address->shift = std::countr_zero(bits);
+      in.expect(")");
+    }
+  }
+  if (address) {
+    address->offset = into.initial.size();
+    address->size = std::min(size, 8U);
+    into.relocations.push_back(*address);
+  }
+  for (std::uint32_t i = 0; i < size; ++i) into.initial.push_back(i < 8 ? bits >> (8 * i) : 0);
+}
+
+// The name, the dimensions and the initial value. `result.size` comes in as that of one element.
+variable parse_declarator(lexer& in, variable result) {
+  result.name = in.expect_name();
+  bool unsized = false;
+  while (in.accept("[")) {
+    result.is_array = true;
+    if (in.at("]")) {
+      unsized = true;
+    } else {
+      result.size *= in.expect_integer(max_variable_size / std::max<std::uint64_t>(result.size, 1));
+    }
+    in.expect("]");
+  }
+  if (in.accept("=")) parse_initial_value(in, result, 0);
+  if (unsized) result.size = result.initial.size();
+  if (result.initial.size() > result.size) in.fail("too many initial values for " + result.name);
+  return result;
+}
+
+std::vector<variable> parse_parameters(lexer& in) {
+  std::vector<variable> result;
+  if (!in.accept("(") || in.accept(")")) return result;
+  do {
+    if (!in.at(".param")) in.fail_expected("'.param'");
+    result.push_back(parse_variable(in));
+  } while (in.accept(","));
+  in.expect(")");
+  return result;
+}
+
+}  // namespace
+
+std::uint32_t type_bits(std::string_view type) {
+  static const std::map<std::string_view, std::uint32_t> bits = {
+      {"pred", 1},  {"b8", 8},     {"u8", 8},      {"s8", 8},      {"b16", 16},    {"u16", 16},  {"s16", 16},
+      {"f16", 16},  {"bf16", 16},  {"b32", 32},    {"u32", 32},    {"s32", 32},    {"f32", 32},  {"f16x2", 32},
+      {"tf32", 32}, {"u16x2", 32}, {"s16x2", 32},  {"bf16x2", 32}, {"b64", 64},    {"u64", 64},  {"s64", 64},
+      {"f64", 64},  {"b128", 128}, {"e4m3x2", 16}, {"e5m2x2", 16}, {"texref", 64}, {"surfref", 64}};
+  const auto found = bits.find(type);
+  return found == bits.end() ? 0 : found->second;
+}
+
+std::optional<state_space> space_of_directive(std::string_view directive) {
+  if (directive == ".global") return state_space::global;
+  if (directive == ".shared") return state_space::shared;
+  if (directive == ".local") return state_space::local;
+  if (directive == ".const") return state_space::constant;
+  if (directive == ".param") return state_space::parameter;
+  return std::nullopt;
+}
+
+variable parse_variable(lexer& in) {
+  variable result;
+  const auto space = space_of_directive(in.peek().text);
+  if (!space) in.fail_expected("a state space");
+  result.space = *space;
+  in.next();
+  std::uint32_t vector = 1;
+  std::uint32_t alignment = 0;
+  bool describes_pointee = false;
+  while (in.at_directive()) {
+    const std::string_view word = in.peek().text.substr(1);
+    if (type_bits(word) >= 8) {
+      result.type = word;
+    } else if (word == "v2" || word == "v4") {
+      vector = word[1] - '0';
+    } else if (word.starts_with("ptr")) {
+      describes_pointee = true;
+    } else if (word != "align" && word != "attribute" && !describes_pointee) {
+      in.fail_expected("a type");
+    }
+    in.next();
+    if (word.ends_with("align")) {
+      const auto value = static_cast<std::uint32_t>(in.expect_integer(1 << 16));
+      if (!std::has_single_bit(value)) in.fail("an alignment is not a power of two");
+      if (!describes_pointee) alignment = value;
+    } else if (word == "attribute") {
+      in.expect("(");
+      in.expect(".managed");
+      in.expect(")");
+      result.is_managed = true;
+    }
+  }
+  if (result.type.empty()) in.fail_expected("a type");
+  result.size = type_bits(result.type) / 8 * vector;
+  result.alignment = alignment != 0 ? alignment : static_cast<std::uint32_t>(result.size);
+  return parse_declarator(in, result);
+}
+
+variable parse_next_variable(lexer& in, const variable& earlier) {
+  variable result;
+  result.space = earlier.space;
+  result.type = earlier.type;
+  result.alignment = earlier.alignment;
+  result.size = type_bits(earlier.type) / 8;
+  return parse_declarator(in, result);
+}
+
+function parse_signature(lexer& in) {
+  function result;
+  result.is_kernel = in.next().text == ".entry";
+  result.results = parse_parameters(in);
+  result.name = in.expect_name();
+  result.parameters = parse_parameters(in);
+  while (in.at_directive()) {
+    const std::string_view directive = in.next().text;
+    if (directive == ".pragma") {
+      in.skip_statement();
+      continue;
+    }
+    std::vector<std::uint32_t> numbers;
+    if (in.at(token::form::number)) {
+      do numbers.push_back(static_cast<std::uint32_t>(in.expect_integer(1 << 20)));
+      while (in.accept(","));
+    }
+    if (directive == ".maxntid") result.max_threads = numbers;
+    if (directive == ".reqntid") result.required_threads = numbers;
+    if (directive == ".explicitcluster" || directive == ".reqnctapercluster") result.uses_clusters = true;
+  }
+  return result;
+}
+
+}  // namespace warpmem::ptx
