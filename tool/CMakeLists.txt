@@ -12,6 +12,10 @@ function(warpmem_module name)
   add_library(warpmem_${name} STATIC ${module_SOURCES})
   target_include_directories(warpmem_${name} PUBLIC ${PROJECT_SOURCE_DIR}/tool)
   target_link_libraries(warpmem_${name} PUBLIC ${module_LINK})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 sees an overlap in "literal" + std::string.
+    target_compile_options(warpmem_${name} PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+  endif()
 endfunction()
 
 warpmem_module(process SOURCES cli/process.cpp)
