@@ -1,0 +1,29 @@
+// The loads and stores in the machine code that ptxas made, each with the PTX line that it came from.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "ptx/syntax.hpp"
+
+namespace warpmem::model {
+
+struct machine_access {
+  std::uint32_t ptx_line = 0;
+  ptx::state_space space = ptx::state_space::generic;
+  bool is_store = false;
+  std::uint32_t width = 0;  // bytes a lane
+  std::int32_t offset = 0;  // the constant part of the address
+};
+
+class cubin_error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Reads the output of `ptxas -lineinfo` for sm_75 or later, in address order. Throws cubin_error.
+std::vector<machine_access> read_cubin(std::string_view cubin);
+
+}  // namespace warpmem::model

@@ -1,0 +1,115 @@
+#include "model/rewrite.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+namespace warpmem::model {
+namespace {
+
+constexpr std::uint32_t widest_known = 16;
+
+bool is_load(const ptx::instruction& instruction) { return instruction.opcode == "ld" || instruction.opcode == "ldu"; }
+
+bool names_space(const ptx::instruction& instruction, std::string_view space) {
+  return std::ranges::any_of(instruction.modifiers, [&](const std::string& each) { return each.starts_with(space); });
+}
+
+// Parameters and constants become operands of arithmetic, so the machine code's loads say nothing about them.
+bool is_plain_access(const ptx::instruction& instruction) {
+  return (is_load(instruction) || instruction.opcode == "st") && !names_space(instruction, "param") &&
+         !names_space(instruction, "const") && !instruction.has("async") && width_of(instruction) <= widest_known;
+}
+
+bool implements(const machine_access& access, const ptx::instruction& instruction) {
+  if (!is_plain_access(instruction) || access.is_store == is_load(instruction)) return false;
+  return access.space != ptx::state_space::local ||
+         !(names_space(instruction, "global") || names_space(instruction, "shared"));
+}
+
+void settle(rewrite& result, std::uint32_t width, const std::vector<machine_access>& accesses) {
+  if (accesses.empty()) {
+    result.kind = rewrite::form::removed;
+    return;
+  }
+  const auto [narrowest, widest] = std::ranges::minmax(accesses, {}, &machine_access::width);
+  result.copies = accesses.size();
+  if (widest.width >= width) {
+    result.is_uneven = narrowest.width != widest.width;
+    if (widest.width == width) return;
+    result.kind = rewrite::form::widened;
+    result.pieces = {{0, widest.width}};
+    return;
+  }
+  // The copies that unrolling makes of one piece lie whole vectors apart.
+  result.kind = rewrite::form::narrowed;
+  for (const machine_access& each : accesses) {
+    result.pieces.push_back({static_cast<std::uint32_t>(each.offset) % width / each.width * each.width, each.width});
+  }
+  std::ranges::sort(result.pieces);
+  result.pieces.erase(std::ranges::unique(result.pieces).begin(), result.pieces.end());
+  result.copies /= result.pieces.size();
+}
+
+std::vector<unrolled_loop> find_unrolled_loops(const ptx::function& function, const std::vector<rewrite>& rewrites) {
+  constexpr unsigned copies = 4 + 2 + 1;
+  std::vector<unrolled_loop> loops;
+  std::uint32_t free_from = 1;  // only innermost loops count, and one is entered from the instruction before it
+  for (std::uint32_t last = 0; last < function.instructions.size(); ++last) {
+    const ptx::instruction& branch = function.instructions[last];
+    if (branch.opcode != "bra" || branch.operands.empty()) continue;
+    const auto label = function.labels.find(branch.operands[0].name);
+    if (label == function.labels.end() || label->second > last) continue;
+    const std::uint32_t first = label->second;
+    const auto body = std::span(rewrites).subspan(first, last - first);
+    if (first >= free_from && std::ranges::count(body, copies, &rewrite::copies) > 0) loops.push_back({first, last});
+    free_from = last + 1;
+  }
+  return loops;
+}
+
+}  // namespace
+
+std::uint32_t width_of(const ptx::instruction& instruction) {
+  std::uint32_t elements = 1, bits = 0;
+  for (const std::string& modifier : instruction.modifiers) {
+    std::uint32_t number = 0;
+    const char* end = modifier.data() + modifier.size();
+    if (modifier.size() < 2 || std::from_chars(modifier.data() + 1, end, number).ptr != end) continue;
+    (modifier[0] == 'v' ? elements : bits) = number;
+  }
+  return std::max(elements * bits / 8, 1U);
+}
+
+function_rewrite match(const ptx::function& function, std::uint32_t previous_end,
+                       std::span<const machine_access> code) {
+  const std::vector<ptx::instruction>& instructions = function.instructions;
+  function_rewrite result;
+  result.instructions.resize(instructions.size());
+  std::vector<std::vector<machine_access>> own(instructions.size());
+  for (const machine_access& access : code) {
+    // A function's opening brace has the code that saves registers. It goes to the first instruction.
+    auto at = std::ranges::lower_bound(instructions, access.ptx_line, {}, &ptx::instruction::ptx_line);
+    if (access.ptx_line <= previous_end || at == instructions.end()) continue;
+    // Inline assembly can put several instructions on a line. The access then goes to each that it fits.
+    bool is_placed = false;
+    for (auto each = at; each != instructions.end() && each->ptx_line == access.ptx_line; ++each) {
+      const std::size_t index = each - instructions.begin();
+      if (implements(access, *each)) {
+        own[index].push_back(access);
+        is_placed = true;
+      } else if ((each->opcode == "atom" || each->opcode == "red") && access.space == ptx::state_space::shared) {
+        result.instructions[index].kind = rewrite::form::retried;
+      }
+    }
+    if (!is_placed && access.space == ptx::state_space::local) {
+      result.instructions[at - instructions.begin()].spills.push_back(access);
+    }
+  }
+  for (std::size_t i = 0; i < instructions.size(); ++i) {
+    if (is_plain_access(instructions[i])) settle(result.instructions[i], width_of(instructions[i]), own[i]);
+  }
+  result.loops = find_unrolled_loops(function, result.instructions);
+  return result;
+}
+
+}  // namespace warpmem::model

@@ -1,0 +1,119 @@
+#include "profile/kernel_plan.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <csignal>
+#include <fstream>
+#include <map>
+#include <sstream>
+#include <utility>
+
+#include "cli/process.hpp"
+
+namespace warpmem::profile {
+namespace {
+
+std::string contents_of(const std::filesystem::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+struct machine_code {
+  std::vector<model::machine_access> accesses;
+  resources compiled;
+};
+
+machine_code assemble(const executor::launch_info& launch, const std::filesystem::path& ptxas) {
+  if (ptxas.empty()) throw std::runtime_error("ptxas was not found. Put the CUDA toolkit's bin folder on PATH");
+  const cli::temporary_folder folder;
+  const auto source = folder.path() / "kernel.ptx", cubin = folder.path() / "kernel.cubin", log = folder.path() / "log";
+  std::ofstream(source, std::ios::binary) << launch.module->text();
+  const std::vector<std::string> command = {ptxas,
+                                            "--verbose",
+                                            "--gpu-name",
+                                            launch.module->target(),
+                                            launch.module->is_debug() ? "--device-debug" : "--generate-line-info",
+                                            "--entry",
+                                            launch.kernel->name,
+                                            "--output-file",
+                                            cubin,
+                                            source};
+  const int status = cli::run_process(command, {.variables = {{"LD_PRELOAD", ""}}, .output = log, .errors = log});
+  const std::string messages = contents_of(log);
+  if (status != 0) throw std::runtime_error("ptxas failed: " + messages.substr(0, messages.find('\n')));
+  return {model::read_cubin(contents_of(cubin)), parse_resources(messages)};
+}
+
+void apply(kernel_plan& plan, const executor::launch_info& launch, const machine_code& code) {
+  std::map<const ptx::instruction*, site_plan*> plans;
+  std::map<std::uint32_t, const ptx::function*> by_last_line;
+  for (std::size_t i = 0; i < launch.sites.size(); ++i) {
+    const executor::instruction_site& site = launch.sites[i];
+    if (site.module != launch.module) continue;
+    plans[site.instruction] = &plan.sites[i];
+    by_last_line[site.function->instructions.back().ptx_line] = site.function;
+  }
+  std::uint32_t previous_end = 0;
+  for (const auto& [last_line, function] : by_last_line) {
+    model::function_rewrite rewrite = model::match(*function, std::exchange(previous_end, last_line), code.accesses);
+    site_plan unused;
+    const auto site = [&, first = function->instructions.data()](std::size_t index) -> site_plan& {
+      const auto found = plans.find(first + index);
+      return found != plans.end() ? *found->second : unused;
+    };
+    for (std::size_t i = 0; i < rewrite.instructions.size(); ++i) site(i).rewrite = std::move(rewrite.instructions[i]);
+    for (const model::unrolled_loop& loop : rewrite.loops) {
+      site(loop.first - 1).enters_loop = true;
+      site(loop.first).starts_round = true;
+      for (std::uint32_t i = loop.first; i <= loop.last; ++i) site(i).is_regrouped = true;
+    }
+  }
+  plan.compiled = code.compiled;
+}
+
+// The sum of the numbers that stand just before each `label`.
+std::uint32_t sum_before(std::string_view text, std::string_view label) {
+  std::uint32_t sum = 0;
+  for (std::size_t end = text.find(label); end != std::string_view::npos; end = text.find(label, end + 1)) {
+    std::uint32_t number = 0;
+    std::from_chars(text.data() + (text.substr(0, end).find_last_not_of("0123456789") + 1), text.data() + end, number);
+    sum += number;
+  }
+  return sum;
+}
+
+}  // namespace
+
+resources parse_resources(std::string_view messages) {
+  return {true, sum_before(messages, " registers"), sum_before(messages, " bytes stack frame"),
+          sum_before(messages, " bytes spill stores"), sum_before(messages, " bytes spill loads")};
+}
+
+kernel_plan plan_kernel(const executor::launch_info& launch, const std::filesystem::path& ptxas) {
+  kernel_plan plan;
+  plan.sites.resize(launch.sites.size());
+  try {
+    apply(plan, launch, assemble(launch, ptxas));
+  } catch (const cli::interrupted& stop) {
+    std::raise(stop.signal);
+  } catch (const std::runtime_error& error) {
+    plan.remarks.push_back(std::string("The PTX is counted as written, with no merged, removed or spilled accesses: ") +
+                           error.what() + ".");
+  }
+  if (launch.module->files().empty()) plan.remarks.emplace_back("There are no source lines. Build with -lineinfo.");
+  if (launch.module->is_debug()) {
+    plan.remarks.emplace_back("This is a debug build, whose traffic differs from a release build's. Build without -G.");
+  }
+  for (std::uint32_t i = 0; i < plan.sites.size(); ++i) {
+    const executor::instruction_site& site = launch.sites[i];
+    site_plan& each = plan.sites[i];
+    const auto chain = site.module->inlining_chain(*site.function, *site.instruction);
+    const ptx::source_line* line = ptx::user_line(chain);
+    each.is_in_user_code = line != nullptr && !ptx::is_library_path(line->file);
+    if (each.enters_loop || each.starts_round || !each.rewrite.spills.empty()) plan.watched_sites.push_back(i);
+  }
+  return plan;
+}
+
+}  // namespace warpmem::profile

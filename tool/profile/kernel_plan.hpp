@@ -1,0 +1,33 @@
+// What is worked out once for each kernel, before its first launch.
+#pragma once
+
+#include <filesystem>
+
+#include "executor/observer.hpp"
+#include "model/rewrite.hpp"
+#include "profile/result.hpp"
+
+namespace warpmem::profile {
+
+struct site_plan {
+  model::rewrite rewrite;
+  bool is_in_user_code = false;
+  bool is_regrouped = false;  // it lies in one of model::function_rewrite::loops
+  bool enters_loop = false;   // it comes just before such a loop
+  bool starts_round = false;  // it is the first of one
+};
+
+struct kernel_plan {
+  std::vector<site_plan> sites;  // as in launch_info::sites
+  std::vector<std::uint32_t> watched_sites;
+  resources compiled;  // if unknown, ptxas did not run, and the PTX is counted as it stands
+  std::vector<std::string> remarks;
+};
+
+// Compiles the kernel with `ptxas`, which may be empty if there is none.
+kernel_plan plan_kernel(const executor::launch_info& launch, const std::filesystem::path& ptxas);
+
+// Reads the messages of `ptxas -v`.
+resources parse_resources(std::string_view messages);
+
+}  // namespace warpmem::profile

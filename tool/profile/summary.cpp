@@ -1,0 +1,176 @@
+#include "profile/summary.hpp"
+
+#include <algorithm>
+
+#include "profile/records.hpp"
+
+namespace warpmem::profile {
+namespace {
+
+using form = model::spacing::form;
+
+// One instruction, on its way into an access.
+struct part {
+  const site_result* site = nullptr;
+  access alone;
+  found_record record;
+};
+
+void locate(access& result, const executor::instruction_site& site) {
+  // Code that the compiler moved has line 0. The nearest line before it is a guess, so it stays unknown.
+  const auto chain = site.module->inlining_chain(*site.function, *site.instruction);
+  const ptx::source_line* line = ptx::user_line(chain);
+  if (line == nullptr) return;
+  result.at = {line->file, line->line, line->column};
+  while (++line != chain.data() + chain.size()) {
+    if (line->line != 0 && !ptx::is_library_path(line->file))
+      result.inlined_into.push_back({line->file, line->line, line->column});
+  }
+}
+
+std::string doubt_about(const site_key& key, const kernel_plan& plan) {
+  const model::rewrite& rewrite = plan.sites[key.site].rewrite;
+  if (!plan.compiled.is_known) return "ptxas did not run";
+  if (key.kind == operation::spill_load || key.kind == operation::spill_store) {
+    return "a spill is counted as often as the PTX line that ptxas gives it";
+  }
+  if (key.kind == operation::texture) return "textures are counted like global loads";
+  if (rewrite.kind == model::rewrite::form::retried) return "this atomic is a loop, which other warps can prolong";
+  if (rewrite.is_uneven) return "ptxas made copies of different widths";
+  return {};
+}
+
+bool walks(const observations& seen, const model::spacing& spacing, std::uint32_t record_bytes) {
+  std::uint64_t moves = 0, short_moves = 0;
+  for (const auto& [step, count] : seen.steps) {
+    moves += count;
+    const bool stays_in_row = spacing.kind != form::regular || step < std::abs(spacing.stride);
+    if (step != 0 && step <= 2 * record_bytes && stays_in_row) short_moves = std::max(short_moves, count);
+  }
+  return 2 * short_moves > moves;
+}
+
+model::request moved_down(model::request request) {
+  constexpr std::uint64_t line_bytes = model::bank_count * model::bank_bytes;
+  std::uint64_t lowest = ~std::uint64_t{0};
+  model::for_each_lane(request.active, [&](unsigned lane) { lowest = std::min(lowest, request.addresses[lane]); });
+  model::for_each_lane(request.active,
+                       [&](unsigned lane) { request.addresses[lane] -= lowest / line_bytes * line_bytes; });
+  return request;
+}
+
+part describe(const site_key& key, const site_result& site, const found_record& record,
+              const executor::launch_info& info, const kernel_plan& plan) {
+  access result;
+  locate(result, info.sites[key.blamed]);
+  result.space = key.space;
+  result.kind = key.kind;
+  result.traffic = site.seen.traffic;
+  result.doubt = doubt_about(key, plan);
+  result.spacing = usual_spacing(site.seen);
+  result.walks = walks(site.seen, result.spacing, record.bytes);
+  result.straddling = site.seen.straddling;
+  const ptx::instruction& source = *info.sites[key.site].instruction;
+  instruction& listed = result.instructions.emplace_back(
+      instruction{result.at, source.ptx_line, source.text(), {}, site.seen.traffic, site.seen.sectors.size()});
+  // A bulk copy's size can differ from one execution to the next.
+  const bool is_bulk = key.kind == operation::bulk_load || key.kind == operation::bulk_store;
+  for (const model::piece& each : site.pieces) listed.widths.push_back(is_bulk ? 0 : each.width);
+  if (!listed.widths.empty()) result.width = std::ranges::max(listed.widths);
+  return {&site, std::move(result), record};
+}
+
+// `parts` starts with the costliest, which gives the access its pattern.
+access combine(const std::vector<const part*>& parts) {
+  access result = parts[0]->alone;
+  result.neighbours = {parts[0]->record.bytes, parts[0]->record.instructions, 0};
+  observations seen;
+  for (const part* each : parts) {
+    seen.merge(each->site->seen);
+    if (each->record.number == parts[0]->record.number) result.neighbours.own_instructions += each->site->pieces.size();
+    if (each == parts[0]) continue;
+    result.instructions.push_back(each->alone.instructions[0]);
+    result.walks |= each->alone.walks;
+    if (result.doubt.empty()) result.doubt = each->alone.doubt;
+    if (result.inlined_into != each->alone.inlined_into) result.inlined_into.clear();
+  }
+  std::ranges::sort(result.instructions, {}, &instruction::ptx_line);
+  result.traffic = seen.traffic;
+  result.straddling = seen.straddling;
+  result.distinct_sectors = seen.sectors.size();
+  result.worst = moved_down(seen.worst.request);
+  return result;
+}
+
+// The compiler gives all the loads of one statement the same place, so their patterns must tell them apart.
+bool belongs(const access& next, const access& leader) {
+  if (next.spacing.kind == form::unknown || next.space == memory_space::local) return true;
+  if (next.spacing != leader.spacing) return false;
+  return next.spacing.kind != form::irregular || next.walks == leader.walks;
+}
+
+std::vector<access> group(std::vector<part>& parts) {
+  std::ranges::stable_sort(parts, std::greater{}, [](const part& each) {
+    return std::pair(each.alone.spacing.kind != form::unknown, each.alone.traffic.cost);
+  });
+  using place = std::tuple<location, memory_space, operation, std::uint32_t>;
+  std::map<place, std::vector<std::vector<const part*>>> places;
+  for (const part& each : parts) {
+    auto& groups = places[{each.alone.at, each.alone.space, each.alone.kind, each.alone.width}];
+    const auto found =
+        std::ranges::find_if(groups, [&](const auto& members) { return belongs(each.alone, members[0]->alone); });
+    (found != groups.end() ? *found : groups.emplace_back()).push_back(&each);
+  }
+  std::vector<access> accesses;
+  for (const auto& [where, groups] : places) {
+    for (const auto& members : groups) accesses.push_back(combine(members));
+  }
+  return accesses;
+}
+
+void add_to_totals(launch& result, const access& each, const counts& retries) {
+  enum : std::size_t {
+    load_requests,
+    load_sectors,
+    store_requests,
+    store_sectors,
+    shared_loads,
+    shared_stores,
+    local_loads,
+    local_stores
+  };
+  const auto add = [&](std::size_t index, std::uint64_t value) {
+    result.totals.at(index).value += value;
+    result.totals.at(index).is_estimate |= value != 0 && !each.doubt.empty();
+  };
+  const bool writes = is_write(each.kind), is_plain = each.kind == operation::load || each.kind == operation::store;
+  if (each.space == memory_space::local) add(writes ? local_stores : local_loads, each.traffic.cost);
+  if (each.space == memory_space::shared && is_plain) add(writes ? shared_stores : shared_loads, each.traffic.cost);
+  add(shared_loads, retries.cost);
+  if (each.space == memory_space::global && (is_plain || each.kind == operation::async_load)) {
+    add(writes ? store_requests : load_requests, each.traffic.requests);
+    add(writes ? store_sectors : load_sectors, each.traffic.cost);
+  }
+}
+
+}  // namespace
+
+void summarise(launch& result, const executor::launch_info& info, const kernel_plan& plan, const site_results& sites) {
+  std::map<site_key, found_record> records = find_records(sites);
+  std::vector<part> parts;
+  sector_set read, written;
+  for (const auto& [key, site] : sites) {
+    part next = describe(key, site, records[key], info, plan);
+    add_to_totals(result, next.alone, site.seen.retries);
+    (is_write(key.kind) ? written : read).merge(site.seen.sectors);
+    if (site.pieces.empty()) {
+      result.removed.push_back(std::move(next.alone.instructions[0]));
+    } else {
+      parts.push_back(std::move(next));
+    }
+  }
+  result.distinct_sectors = read.size() + written.size();
+  result.accesses = group(parts);
+}
+
+}  // namespace warpmem::profile

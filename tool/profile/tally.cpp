@@ -1,0 +1,154 @@
+#include "profile/tally.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace warpmem::profile {
+namespace {
+
+// These bound the maps in `observations`.
+constexpr std::size_t max_spacings = 64;
+constexpr std::int64_t max_step = 1024;
+
+model::request request_of(model::lane_mask active, const std::uint64_t* addresses, model::piece part) {
+  model::request request{active, part.width};
+  model::for_each_lane(active, [&](unsigned lane) {
+    request.addresses[lane] = (addresses[lane] + part.offset) & ~std::uint64_t{part.width - 1};
+  });
+  return request;
+}
+
+}  // namespace
+
+void observations::merge(const observations& other) {
+  traffic.add(other.traffic);
+  retries.add(other.retries);
+  straddling += other.straddling;
+  for (const auto& [spacing, cost] : other.spacings) spacings[spacing] += cost;
+  for (const auto& [step, count] : other.steps) steps[step] += count;
+  sectors.merge(other.sectors);
+  if (other.first.request.active != 0 && (first.request.active == 0 || other.first.from < first.from))
+    first = other.first;
+  if (other.worst.request.active != 0 && (worst.request.active == 0 || std::tie(worst.excess, other.worst.from) <
+                                                                           std::tie(other.worst.excess, worst.from))) {
+    worst = other.worst;
+  }
+}
+
+tally::tally(const model::rewrite& rewrite, memory_space space, operation kind, std::uint32_t width)
+    : form_(rewrite.kind),
+      space_(space),
+      kind_(kind),
+      pieces_(rewrite.pieces),
+      phase_mask_((space == memory_space::global ? model::sector_bytes : model::bank_bytes) - 1) {
+  if (pieces_.empty() && form_ != model::rewrite::form::removed) pieces_ = {{0, width}};
+}
+
+void tally::follow(warp_id from, model::lane_mask active, const std::uint64_t* addresses) {
+  if (space_ != memory_space::global) return;
+  if (seen_.first.request.active == 0) seen_.first = {from, request_of(active, addresses, {0, 1})};
+  position& last = positions_[from.warp % positions_.size()];
+  if (last.block == from.block && (active >> last.lane & 1) != 0) {
+    const std::int64_t step = std::abs(static_cast<std::int64_t>(addresses[last.lane] - last.address));
+    if (step != 0) ++seen_.steps[step <= max_step ? step : 0];
+  }
+  const unsigned lane = std::countr_zero(active);
+  last = {from.block, addresses[lane], lane};
+}
+
+void tally::count(warp_id from, model::lane_mask active, const std::uint64_t* addresses) {
+  const std::uint64_t base = addresses[std::countr_zero(active)];
+  if (form_ == model::rewrite::form::widened) {
+    // ptxas also merges across the rounds of a loop that it unrolls. One round then accesses memory for the others.
+    const std::uint64_t offset = base & (pieces_[0].width - 1);
+    if (!leading_offset_) leading_offset_ = offset;
+    if (offset != *leading_offset_) return;
+  }
+  if (!repeats_shape(active, addresses, base)) measure(from, active, addresses, base);
+  ++last_.repeats;
+  if (space_ == memory_space::global) {
+    seen_.sectors.insert(base / model::sector_bytes, {last_.sectors.values.data(), last_.sectors.count});
+  }
+}
+
+bool tally::repeats_shape(model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base) const {
+  if (active != last_.active || (base & phase_mask_) != last_.phase) return false;
+  std::uint64_t difference = 0;
+  const auto compare = [&](unsigned lane) { difference |= (addresses[lane] - base) ^ last_.offsets[lane]; };
+  if (~active == 0) {
+    for (unsigned lane = 0; lane < model::warp_size; ++lane) compare(lane);
+  } else {
+    model::for_each_lane(active, compare);
+  }
+  return difference == 0;
+}
+
+void tally::measure(warp_id from, model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base) {
+  settle_shape();
+  last_.active = active;
+  last_.phase = base & phase_mask_;
+  for (unsigned lane = 0; lane < model::warp_size; ++lane) last_.offsets[lane] = addresses[lane] - base;
+  last_.traffic = {};
+  const std::uint64_t lanes = std::popcount(active);
+  for (const model::piece& part : pieces_) {
+    const model::request request = request_of(active, addresses, part);
+    const model::cost cost = cost_of(request);
+    last_.traffic.add({1, lanes, cost.actual, cost.ideal});
+    if (seen_.worst.request.active == 0 || cost.actual - cost.ideal > seen_.worst.excess) {
+      seen_.worst = {from, request, cost.actual - cost.ideal};
+    }
+    if (&part != pieces_.data()) continue;  // the pieces of a vector share its spacing and its sector
+    last_.spacing = model::spacing_of(request);
+    if (form_ == model::rewrite::form::retried) {
+      const model::cost loads = model::shared_retry_wavefronts(request);
+      last_.retries = {1, lanes, loads.actual, loads.ideal};
+    }
+    if (space_ != memory_space::global) continue;
+    last_.straddles = cost.actual > cost.ideal && model::straddles(request, last_.spacing);
+    last_.sectors = model::distinct(request, active, std::countr_zero(model::sector_bytes));
+    for (unsigned i = 0; i < last_.sectors.count; ++i) last_.sectors.values[i] -= base / model::sector_bytes;
+  }
+}
+
+model::cost tally::cost_of(const model::request& request) const {
+  switch (space_) {
+    case memory_space::global:
+      return model::global_sectors(request);
+    case memory_space::local:
+      return model::local_sectors(request);
+    case memory_space::constant:
+      return model::constant_addresses(request);
+    case memory_space::shared:
+      break;
+  }
+  if (kind_ == operation::atomic) return model::shared_atomic_wavefronts(request);
+  return is_write(kind_) ? model::shared_store_wavefronts(request) : model::shared_load_wavefronts(request);
+}
+
+void tally::count_bulk(std::uint64_t address, std::uint32_t bytes) {
+  const bool is_global = space_ == memory_space::global;
+  const std::uint64_t unit = is_global ? model::sector_bytes : model::bank_count * model::bank_bytes;
+  const std::uint64_t ideal = (bytes + unit - 1) / unit, first = address / unit,
+                      end = (address + bytes + unit - 1) / unit;
+  seen_.traffic.add({1, 1, is_global ? end - first : ideal, ideal});
+  if (!is_global) return;
+  for (std::uint64_t sector = first; sector < end; ++sector) seen_.sectors.insert(0, {&sector, 1});
+}
+
+void tally::settle_shape() {
+  if (last_.repeats == 0) return;
+  seen_.traffic.add(last_.traffic, last_.repeats);
+  seen_.retries.add(last_.retries, last_.repeats);
+  if (last_.straddles) seen_.straddling += last_.repeats;
+  const bool fits = seen_.spacings.size() < max_spacings || seen_.spacings.contains(last_.spacing);
+  seen_.spacings[fits ? last_.spacing : model::spacing{model::spacing::form::irregular}] +=
+      last_.repeats * last_.traffic.cost;
+  last_.repeats = 0;
+}
+
+observations tally::finish() {
+  settle_shape();
+  return std::move(seen_);
+}
+
+}  // namespace warpmem::profile

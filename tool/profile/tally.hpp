@@ -1,0 +1,90 @@
+// The running counts of one PTX instruction in one address space.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "executor/observer.hpp"
+#include "model/rewrite.hpp"
+#include "model/traffic.hpp"
+#include "profile/result.hpp"
+#include "profile/sector_set.hpp"
+
+namespace warpmem::profile {
+
+struct warp_id {
+  std::uint64_t block = 0;
+  std::uint32_t warp = 0;
+  auto operator<=>(const warp_id&) const = default;
+};
+
+struct sample {
+  warp_id from;
+  model::request request;  // inactive if there is none yet
+  std::uint32_t excess = 0;
+};
+
+// What a tally has found. Those of several workers merge, with a result that does not depend on who ran which block.
+struct observations {
+  counts traffic;
+  counts retries;  // the loads of an atomic that ptxas made a loop of
+  std::uint64_t straddling = 0;
+  std::map<model::spacing, std::uint64_t> spacings;  // to their cost
+  std::map<std::uint32_t, std::uint64_t> steps;      // how often a thread moved on by so many bytes; 0 for far
+  sector_set sectors;
+  sample first, worst;
+
+  void merge(const observations& other);
+};
+
+class tally {
+ public:
+  tally(const model::rewrite& rewrite, memory_space space, operation kind, std::uint32_t width);
+
+  // Notes where a thread is, for each execution of the PTX instruction.
+  void follow(warp_id from, model::lane_mask active, const std::uint64_t* addresses);
+
+  // Counts the machine instructions of one execution.
+  void count(warp_id from, model::lane_mask active, const std::uint64_t* addresses);
+
+  void count_bulk(std::uint64_t address, std::uint32_t bytes);
+
+  // No count may follow.
+  observations finish();
+
+  [[nodiscard]] const std::vector<model::piece>& pieces() const { return pieces_; }
+
+ private:
+  // Most requests of an instruction differ from the last only by a shift, and then cost the same.
+  struct shape {
+    model::lane_mask active = 0;
+    std::uint64_t phase = 0;                                // the low bits of the first lane's address
+    std::array<std::uint64_t, model::warp_size> offsets{};  // from that address
+    counts traffic, retries;
+    model::spacing spacing;
+    bool straddles = false;
+    model::lane_values sectors{};  // from that address's sector
+    std::uint64_t repeats = 0;
+  };
+  struct position {
+    std::uint64_t block = ~std::uint64_t{0}, address = 0;
+    unsigned lane = 0;
+  };
+
+  [[nodiscard]] bool repeats_shape(model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base) const;
+  void measure(warp_id from, model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base);
+  [[nodiscard]] model::cost cost_of(const model::request& request) const;
+  void settle_shape();
+
+  model::rewrite::form form_;
+  memory_space space_;
+  operation kind_;
+  std::vector<model::piece> pieces_;
+  std::uint64_t phase_mask_;
+  std::optional<std::uint64_t> leading_offset_;
+  shape last_;
+  std::array<position, 32> positions_;  // for each warp of a block
+  observations seen_;
+};
+
+}  // namespace warpmem::profile

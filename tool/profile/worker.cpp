@@ -1,0 +1,87 @@
+#include "profile/worker.hpp"
+
+namespace warpmem::profile {
+namespace {
+
+memory_space space_of(ptx::state_space space) {
+  switch (space) {
+    case ptx::state_space::shared:
+      return memory_space::shared;
+    case ptx::state_space::local:
+      return memory_space::local;
+    case ptx::state_space::constant:
+      return memory_space::constant;
+    default:
+      return memory_space::global;
+  }
+}
+
+operation operation_of(executor::access_kind kind) {
+  using enum operation;
+  constexpr std::array by_kind = {load, store, atomic, texture, async_load, async_store, bulk_load, bulk_store};
+  static_assert(static_cast<std::size_t>(executor::access_kind::bulk_write) + 1 == by_kind.size());
+  return by_kind.at(static_cast<std::size_t>(kind));
+}
+
+}  // namespace
+
+tally& worker::find(const site_key& key, const model::rewrite& rewrite, std::uint32_t width) {
+  if (entries_.empty()) entries_.resize(plan_->sites.size());
+  std::unique_ptr<entry>* link = &entries_[key.site];
+  while (*link && (*link)->key != key) link = &(*link)->next;
+  if (!*link) *link = std::make_unique<entry>(entry{key, tally(rewrite, key.space, key.kind, width), nullptr});
+  return (*link)->counts;
+}
+
+void worker::access(const executor::memory_event& event) {
+  const site_plan& site = plan_->sites[event.site];
+  site_key key{event.site, event.site, space_of(event.space), operation_of(event.kind)};
+  for (std::uint32_t depth = event.call_depth; depth > 0 && !plan_->sites[key.blamed].is_in_user_code; --depth) {
+    if (plan_->sites[event.call_sites[depth - 1]].is_in_user_code) key.blamed = event.call_sites[depth - 1];
+  }
+  // A generic load of a constant leaves no load in the machine code, and has not been removed for all that.
+  static const model::rewrite unchanged;
+  tally& counts = find(key, key.space == memory_space::constant ? unchanged : site.rewrite, event.width);
+  if (counts.pieces().empty()) return;
+  if (key.kind == operation::bulk_load || key.kind == operation::bulk_store) {
+    return counts.count_bulk(event.addresses[std::countr_zero(event.active)], event.width);
+  }
+  const warp_id from{event.block, event.warp};
+  counts.follow(from, event.active, event.addresses);
+  if (site.is_regrouped) {
+    loop_.count(counts, from, event.active, event.addresses);
+  } else {
+    counts.count(from, event.active, event.addresses);
+  }
+}
+
+void worker::executed(std::uint32_t site, model::lane_mask active) {
+  const site_plan& plan = plan_->sites[site];
+  if (plan.starts_round) loop_.start_round(active);
+  if (plan.enters_loop) loop_.finish();
+  if (plan.rewrite.spills.empty()) return;
+  const std::uint64_t word = model::local_sectors({active, model::bank_bytes}).actual;
+  for (const model::machine_access& spill : plan.rewrite.spills) {
+    const std::uint64_t sectors = word * ((spill.width + model::bank_bytes - 1) / model::bank_bytes);
+    const site_key key{site, site, memory_space::local,
+                       spill.is_store ? operation::spill_store : operation::spill_load};
+    spills_[key].add({1, static_cast<std::uint64_t>(std::popcount(active)), sectors, sectors});
+  }
+}
+
+void worker::finish(site_results& results) {
+  loop_.finish();
+  for (const std::unique_ptr<entry>& first : entries_) {
+    for (entry* each = first.get(); each != nullptr; each = each->next.get()) {
+      site_result& result = results[each->key];
+      result.pieces = each->counts.pieces();
+      result.seen.merge(each->counts.finish());
+    }
+  }
+  for (const auto& [key, traffic] : spills_) {
+    results[key].pieces = {{0, model::bank_bytes}};
+    results[key].seen.traffic.add(traffic);
+  }
+}
+
+}  // namespace warpmem::profile

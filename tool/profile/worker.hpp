@@ -1,0 +1,50 @@
+// The counts of one of the executor's threads during one launch.
+#pragma once
+
+#include <memory>
+
+#include "profile/kernel_plan.hpp"
+#include "profile/regrouper.hpp"
+
+namespace warpmem::profile {
+
+struct site_key {
+  std::uint32_t site = 0;
+  std::uint32_t blamed = 0;  // the site itself, or the user's call that led to it if it is a library's
+  memory_space space = memory_space::global;
+  operation kind = operation::load;
+  auto operator<=>(const site_key&) const = default;
+};
+
+struct site_result {
+  std::vector<model::piece> pieces;
+  observations seen;
+};
+
+using site_results = std::map<site_key, site_result>;
+
+// Aligned so that no two threads write to one cache line.
+class alignas(64) worker {
+ public:
+  explicit worker(const kernel_plan& plan) : plan_(&plan) {}
+
+  void access(const executor::memory_event& event);
+  void executed(std::uint32_t site, model::lane_mask active);
+  void finish(site_results& results);
+
+ private:
+  struct entry {
+    site_key key;
+    tally counts;
+    std::unique_ptr<entry> next;  // of the same site
+  };
+
+  tally& find(const site_key& key, const model::rewrite& rewrite, std::uint32_t width);
+
+  const kernel_plan* plan_;
+  std::vector<std::unique_ptr<entry>> entries_;  // by site
+  std::map<site_key, counts> spills_;
+  regrouper loop_;
+};
+
+}  // namespace warpmem::profile

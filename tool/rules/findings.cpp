@@ -1,0 +1,95 @@
+#include "rules/findings.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+namespace warpmem::rules {
+namespace {
+
+constexpr std::uintmax_t max_source_bytes = 64 << 20;
+
+bool is_silenced(const profile::location& at, const rule& which, source_files& sources) {
+  const std::string_view above = sources.line(at.file, at.line - 1);
+  const std::string_view start = above.substr(std::min(above.find_first_not_of(" \t"), above.size()), 2);
+  return allows(sources.line(at.file, at.line), which.name) ||
+         ((start == "//" || start == "/*") && allows(above, which.name));
+}
+
+// The first rule that an access breaks. Silencing it does not bring up a vaguer rule for the same access.
+std::optional<finding> check_access(const profile::access& access, const profile::launch& launch,
+                                    source_files& sources) {
+  for (const rule* each : all()) {
+    std::optional<diagnosis> said = each->check(access, launch);
+    if (!said) continue;
+    if (is_silenced(access.at, *each, sources)) break;
+    // Some accesses cost their ideal and still waste: they need not be made at all.
+    const bool is_needless = access.space == profile::memory_space::local || access.traffic.excess() == 0;
+    return finding{each, std::move(*said), &launch, &access,
+                   is_needless ? access.traffic.cost : access.traffic.excess()};
+  }
+  return std::nullopt;
+}
+
+bool outranks_on_its_line(const finding& a, const finding& b) {
+  const auto rank = [](const finding& each) {
+    return std::tuple(each.said.level, all().end() - std::ranges::find(all(), each.broken), each.excess);
+  };
+  return rank(a) > rank(b);
+}
+
+}  // namespace
+
+const std::vector<std::string>& source_files::lines(const std::string& path) {
+  const auto [entry, is_new] = files_.try_emplace(path);
+  std::error_code ignored;
+  // file_size fails, with the largest value, for anything but a regular file.
+  if (!is_new || std::filesystem::file_size(path, ignored) > max_source_bytes) return entry->second;
+  std::ifstream file(path, std::ios::binary);
+  for (std::string text; std::getline(file, text);) {
+    if (entry->second.empty() && text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    if (text.ends_with('\r')) text.pop_back();
+    entry->second.push_back(std::move(text));
+  }
+  return entry->second;
+}
+
+std::string_view source_files::line(const std::string& path, std::uint32_t number) {
+  const std::vector<std::string>& text = lines(path);
+  return number >= 1 && number <= text.size() ? std::string_view(text[number - 1]) : std::string_view();
+}
+
+bool allows(std::string_view line, std::string_view rule_name) {
+  std::string text(line.substr(std::min({line.find("//"), line.find("/*"), line.size()})));
+  std::erase_if(text, [](char each) { return each == ' ' || each == '\t'; });
+  constexpr std::string_view opening = "warpmem:allow(";
+  for (std::size_t at = text.find(opening); at != std::string::npos; at = text.find(opening, at)) {
+    at += opening.size();
+    const std::string names = fmt::format(",{},", text.substr(at, text.find(')', at) - at));
+    if (names.find(fmt::format(",{},", rule_name)) != std::string::npos) return true;
+  }
+  return false;
+}
+
+std::vector<finding> check(std::span<const profile::launch> launches, source_files& sources) {
+  // Accesses with no known line need not be on one line, so they compete only within a rule.
+  using place = std::tuple<std::string_view, std::string_view, std::uint32_t, std::string_view>;
+  std::map<place, finding> by_line;
+  for (const profile::launch& launch : launches) {
+    for (const profile::access& access : launch.accesses) {
+      const std::optional<finding> next = check_access(access, launch, sources);
+      if (!next) continue;
+      const place where{launch.kernel, access.at.file, access.at.line, access.at.line == 0 ? next->broken->name : ""};
+      const auto [entry, is_new] = by_line.try_emplace(where, *next);
+      if (!is_new && outranks_on_its_line(*next, entry->second)) entry->second = *next;
+    }
+  }
+  std::vector<finding> findings;
+  findings.reserve(by_line.size());
+  for (auto& [where, each] : by_line) findings.push_back(std::move(each));
+  std::ranges::stable_sort(findings, std::greater{},
+                           [](const finding& each) { return std::pair(each.said.level, each.excess); });
+  return findings;
+}
+
+}  // namespace warpmem::rules

@@ -1,0 +1,26 @@
+#include "rules/rule.hpp"
+
+namespace warpmem::rules {
+namespace {
+
+std::optional<diagnosis> check(const profile::access& access, const profile::launch& /*launch*/) {
+  if (!is_global_transfer(access) || 2 * access.straddling < access.traffic.requests) return std::nullopt;
+  return diagnosis{severity::note,
+                   fmt::format("{}s of {} that start inside a sector; {}", name_of(access.kind),
+                               amount(access.width, "byte"), cost_against_ideal(access)),
+                   "The lanes are adjacent, but the first is not at a multiple of 32 bytes. The neighbouring warp "
+                   "uses the rest of the extra sector, so this costs little.",
+                   "Start each warp at an aligned element and let lanes sit out, or pad rows to a multiple of 32 "
+                   "bytes, as cudaMallocPitch does. warpmem::copy and warpmem::transform take any alignment."};
+}
+
+}  // namespace
+
+extern const rule misaligned_access = {
+    "misaligned-access", "adjacent lanes start inside a sector",
+    R"(Adjacent lanes that start in the middle of a 32-byte sector touch one sector more than they need.
+The next warp wants that sector too, so the caches hide nearly all of the cost, and this rule only
+ever gives a note. A stencil cannot avoid it.)",
+    check};
+
+}  // namespace warpmem::rules

@@ -1,0 +1,65 @@
+#include "rules/rule.hpp"
+
+#include <algorithm>
+
+namespace warpmem::rules {
+
+extern const rule bank_conflict, divergent_constant, local_memory, misaligned_access, narrow_access, scattered_access,
+    sequential_per_thread, strided_access, struct_access;
+
+std::span<const rule* const> all() {
+  static constexpr std::array rules = {&local_memory,  &divergent_constant, &sequential_per_thread,
+                                       &struct_access, &strided_access,     &scattered_access,
+                                       &bank_conflict, &narrow_access,      &misaligned_access};
+  return rules;
+}
+
+const rule* find(std::string_view name) {
+  const auto found = std::ranges::find(all(), name, &rule::name);
+  return found != all().end() ? *found : nullptr;
+}
+
+std::string_view example_of(const rule& which) {
+  constexpr std::pair<std::string_view, std::string_view> examples[] = {
+#include "examples.inc"
+  };
+  for (const auto& [name, text] : examples) {
+    if (name == which.name) return text;
+  }
+  return {};
+}
+
+const char* name_of(severity level) { return level == severity::warning ? "warning" : "note"; }
+
+bool is_global_transfer(const profile::access& access) {
+  using enum profile::operation;
+  return access.space == profile::memory_space::global &&
+         (access.kind == load || access.kind == store || access.kind == async_load);
+}
+
+bool is_uncoalesced(const profile::access& access) {
+  const profile::counts& traffic = access.traffic;
+  const bool is_dense = std::abs(access.spacing.stride) == access.width;
+  return is_global_transfer(access) && !is_dense && traffic.ratio() >= 1.5 && traffic.each(traffic.lanes) >= 4 &&
+         (traffic.each(traffic.cost) > 2 || access.neighbours.bytes == std::abs(access.spacing.stride));
+}
+
+bool wastes_many_sectors(const profile::access& access) { return access.traffic.each(access.traffic.excess()) >= 4; }
+
+std::string mean(double value) {
+  std::string text = fmt::format("{:.1f}", value);
+  if (text.ends_with(".0")) text.resize(text.size() - 2);
+  return text;
+}
+
+std::string amount(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string cost_against_ideal(const profile::access& access, std::uint32_t requests) {
+  const profile::counts& traffic = access.traffic;
+  return fmt::format("{} {} a warp where {} would do", mean(requests * traffic.each(traffic.cost)),
+                     unit_of(access.space), mean(requests * traffic.each(traffic.ideal)));
+}
+
+}  // namespace warpmem::rules
