@@ -10,7 +10,7 @@
 
 namespace warpmem::ptx {
 
-module::module(std::string text) : text_(std::move(text)) {
+module::module(std::string text) :text_(std::move(text)) {
   if (text_.size() > max_text_size) throw syntax_error(1, "the text is larger than 1 GiB");
   lexer in(text_);
   in.expect(".version");

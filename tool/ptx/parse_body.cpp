@@ -85,8 +85,8 @@ class body_parser {
         out_.registers.push_back({declare(within, name), bits, 0});
         continue;
       }
-      const auto count =
-          static_cast<std::uint32_t>(in_.expect_integer(within.id == 0 ? max_register_range : max_nested_register_range));
+      const auto count = static_cast<std::uint32_t>(
+          in_.expect_integer(within.id == 0 ? max_register_range : max_nested_register_range));
       in_.expect(">");
       if (within.id == 0 && count > 0) out_.registers.push_back({name, bits, count});
       for (std::uint32_t i = 0; within.id != 0 && i < count; ++i) {

@@ -91,9 +91,9 @@ std::vector<variable> parse_parameters(lexer& in) {
 
 std::uint32_t type_bits(std::string_view type) {
   static const std::map<std::string_view, std::uint32_t> bits = {
-      {"pred", 1},  {"b8", 8},     {"u8", 8},      {"s8", 8},      {"b16", 16},    {"u16", 16},  {"s16", 16},
-      {"f16", 16},  {"bf16", 16},  {"b32", 32},    {"u32", 32},    {"s32", 32},    {"f32", 32},  {"f16x2", 32},
-      {"tf32", 32}, {"u16x2", 32}, {"s16x2", 32},  {"bf16x2", 32}, {"b64", 64},    {"u64", 64},  {"s64", 64},
+      {"pred", 1},  {"b8", 8},     {"u8", 8},      {"s8", 8},      {"b16", 16},    {"u16", 16},    {"s16", 16},
+      {"f16", 16},  {"bf16", 16},  {"b32", 32},    {"u32", 32},    {"s32", 32},    {"f32", 32},    {"f16x2", 32},
+      {"tf32", 32}, {"u16x2", 32}, {"s16x2", 32},  {"bf16x2", 32}, {"b64", 64},    {"u64", 64},    {"s64", 64},
       {"f64", 64},  {"b128", 128}, {"e4m3x2", 16}, {"e5m2x2", 16}, {"texref", 64}, {"surfref", 64}};
   const auto found = bits.find(type);
   return found == bits.end() ? 0 : found->second;

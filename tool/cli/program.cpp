@@ -1,0 +1,185 @@
+#include "cli/program.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+#include "cli/elf.hpp"
+
+namespace warpmem::cli {
+namespace {
+
+namespace fs = std::filesystem;
+namespace status = runtime::exit_status;
+
+struct closed_library {
+  std::string_view file_prefix, symbol_prefix, name;
+};
+
+constexpr closed_library closed_libraries[] = {{"libcublas", "cublas", "cuBLAS"},
+                                               {"libcufft", "cufft", "cuFFT"},
+                                               {"libcurand", "curand", "cuRAND's host API"},
+                                               {"libcusolver", "cusolver", "cuSOLVER"},
+                                               {"libcusparse", "cusparse", "cuSPARSE"},
+                                               {"libcudnn", "cudnn", "cuDNN"},
+                                               {"libnccl", "nccl", "NCCL"},
+                                               {"libnpp", "npp", "NPP"},
+                                               {"libnvjpeg", "nvjpeg", "nvJPEG"},
+                                               {"libcutensor", "cutensor", "cuTENSOR"},
+                                               {"libcuda.so", "cuInit", "the CUDA driver API"}};
+
+[[noreturn]] void refuse(const closed_library& library) {
+  throw failure("the program uses " + std::string(library.name) +
+                    ", which is closed and talks to the GPU's driver directly, so it cannot be emulated",
+                status::unsupported);
+}
+
+void check_program(const fs::path& program) {
+  const std::optional<elf_summary> summary = read_elf(program);
+  if (!summary) return;
+  for (const closed_library& library : closed_libraries) {
+    for (const std::string& needed : summary->needed_libraries) {
+      if (needed.starts_with(library.file_prefix)) refuse(library);
+    }
+  }
+  if (summary->has_device_code && !summary->imports_runtime) {
+    throw failure(program.string() +
+                      " has the CUDA runtime linked statically, so warpmem cannot stand in for it. Rebuild it:\n"
+                      "  nvcc:   add -cudart shared\n"
+                      "  Make:   NVCC_APPEND_FLAGS='-cudart shared -lineinfo' make -B\n"
+                      "  CMake:  cmake -B build -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared -DCMAKE_CUDA_FLAGS=-lineinfo",
+                  status::unsupported);
+  }
+  for (const std::string& needed : summary->needed_libraries) {
+    if (needed.starts_with("libcudart.so") && needed != "libcudart.so.12" && needed != "libcudart.so.13") {
+      throw failure("the program needs " + needed + ". Rebuild it with CUDA 12 or 13", status::unsupported);
+    }
+  }
+}
+
+// The stand-in that the program names. A script or a test driver may start anything, so it gets both.
+std::vector<std::string> stand_ins_for(const fs::path& program) {
+  const std::optional<elf_summary> summary = read_elf(program);
+  for (const std::string major : {"13", "12"}) {
+    if (summary && std::ranges::count(summary->needed_libraries, "libcudart.so." + major) != 0) {
+      return {"libwarpmem_cudart" + major + ".so"};
+    }
+  }
+  return {"libwarpmem_cudart13.so", "libwarpmem_cudart12.so"};
+}
+
+std::string before_inherited(const std::string& own, const char* variable) {
+  const char* inherited = std::getenv(variable);
+  return inherited != nullptr && *inherited != 0 ? own + ":" + inherited : own;
+}
+
+void preload_stand_ins(const fs::path& program, environment& variables) {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "warpmem";
+  if (folder.string().find_first_of(":;") != std::string::npos) {
+    throw failure("the dynamic loader cannot load from " + folder.string() + ". Move warpmem to a path with no : or ;");
+  }
+  // LD_PRELOAD cannot hold a space, and LD_LIBRARY_PATH can.
+  const bool by_name = folder.string().find(' ') != std::string::npos;
+  if (by_name) variables["LD_LIBRARY_PATH"] = before_inherited(folder, "LD_LIBRARY_PATH");
+  std::string list;
+  for (const std::string& name : stand_ins_for(program)) {
+    if (!exists(folder / name))
+      throw failure("the installation is incomplete: there is no " + (folder / name).string());
+    list += (list.empty() ? "" : ":") + (by_name ? name : (folder / name).string());
+  }
+  variables["LD_PRELOAD"] = before_inherited(list, "LD_PRELOAD");
+}
+
+}  // namespace
+
+bool is_source_file(const fs::path& path) {
+  constexpr std::string_view extensions[] = {".cu", ".cpp", ".cc", ".cxx", ".c"};
+  return std::ranges::find(extensions, path.extension().string()) != std::end(extensions);
+}
+
+fs::path find_nvcc() {
+  if (const auto found = find_on_path("nvcc")) return *found;
+  for (const char* home :
+       std::initializer_list<const char*>{std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"), "/usr/local/cuda"}) {
+    if (home != nullptr && exists(fs::path(home) / "bin" / "nvcc")) return fs::path(home) / "bin" / "nvcc";
+  }
+  throw failure(
+      "nvcc is needed to compile a source file, and it is not on PATH. Install the CUDA toolkit, 12.4 or later");
+}
+
+void compile(const program_options& options, const std::vector<std::string>& extra_flags, const fs::path& output) {
+  // PTX alone is asked for, which saves ptxas's time.
+  const std::string architecture = "compute_" + std::to_string(options.architecture != 0 ? options.architecture : 90);
+  std::vector<std::string> command{find_nvcc(), "-arch=" + architecture, "--extended-lambda", "-o", output};
+  if (std::ranges::count(options.nvcc_flags, "-G") == 0) command.emplace_back("-lineinfo");
+  command.insert(command.end(), extra_flags.begin(), extra_flags.end());
+  for (const std::string& input : options.inputs) {
+    if (!fs::is_regular_file(input)) throw failure("there is no file " + input);
+    command.push_back(input.starts_with('-') ? "./" + input : input);
+  }
+  command.insert(command.end(), options.nvcc_flags.begin(), options.nvcc_flags.end());
+
+  const temporary_folder scratch;
+  const fs::path log = scratch.path() / "nvcc.log";
+  const int result = run_process(command, {{{"TMPDIR", scratch.path()}}, log, log});
+  std::ostringstream captured;
+  captured << std::ifstream(log).rdbuf();
+  const std::string messages = captured.str();
+  for (const closed_library& library : closed_libraries) {
+    if (messages.find("undefined reference to `" + std::string(library.symbol_prefix)) != std::string::npos)
+      refuse(library);
+  }
+  std::cerr << messages;
+  if (result != 0) throw failure("nvcc could not compile " + options.inputs.front());
+}
+
+fs::path prepare_program(const program_options& options, const temporary_folder& folder) {
+  const std::string& first = options.inputs.at(0);
+  fs::path program = first;
+  if (is_source_file(first)) {
+    program = folder.path() / "program";
+    compile(options, {"-cudart", "shared"}, program);
+  } else {
+    if (options.inputs.size() > 1) {
+      throw failure("unexpected '" + options.inputs[1] + "'. A program's own arguments go after --");
+    }
+    if (!options.nvcc_flags.empty())
+      throw failure(first + " is not a source file, so compiler flags do not apply to it");
+    if (!exists(program) && first.find('/') == std::string::npos) program = find_on_path(first).value_or(program);
+    if (!is_regular_file(program)) throw failure("there is no file " + first);
+    if (access(program.c_str(), X_OK) != 0) throw failure(first + " is neither an executable nor a .cu source file");
+    if (!program.has_parent_path()) program = "." / program;
+  }
+  check_program(program);
+  return program;
+}
+
+int run_program(const fs::path& program, const program_options& options, environment variables) {
+#if defined(WARPMEM_USE_AVX2)
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
+    throw failure("this build needs a processor with AVX2 and FMA. Rebuild warpmem with -DWARPMEM_USE_AVX2=OFF");
+  }
+#endif
+  preload_stand_ins(program, variables);
+  variables[runtime::variable::emulated] = "1";
+  variables[runtime::variable::architecture] = std::to_string(options.architecture != 0 ? options.architecture : 90);
+  variables[runtime::variable::max_instructions] = std::to_string(options.max_instructions);
+  variables[runtime::variable::threads] = std::to_string(options.threads);
+  // AddressSanitizer otherwise refuses to start behind a preloaded library.
+  variables["ASAN_OPTIONS"] = before_inherited("verify_asan_link_order=0", "ASAN_OPTIONS");
+
+  std::vector<std::string> command{program};
+  command.insert(command.end(), options.arguments.begin(), options.arguments.end());
+  const int result = run_process(command, {variables, {}, {}});
+  if (result == 128 + SIGSEGV) {
+    std::cerr << "warpmem: the program's host code crashed (segmentation fault). Using a device pointer on the host is "
+                 "one cause\n";
+  }
+  return result;
+}
+
+}  // namespace warpmem::cli

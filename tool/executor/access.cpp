@@ -1,0 +1,250 @@
+#include "executor/access.hpp"
+
+#include <fmt/core.h>
+
+#include "executor/instructions/lanes.hpp"
+#include "executor/report.hpp"
+
+namespace warpmem::executor {
+namespace {
+
+using ptx::state_space;
+
+bool writes(access_kind kind) {
+  return kind == access_kind::store || kind == access_kind::atomic || kind == access_kind::async_write ||
+         kind == access_kind::bulk_write;
+}
+
+bool in_window(std::uint64_t address, std::uint64_t window) { return address - window < address_map::window_size; }
+
+region shared_region(const warp& w, std::uint64_t address) {
+  const std::vector<region>& regions = w.parent.shared_regions;
+  const std::uint64_t index = address >> shared_variable::address_shift;
+  return regions[index < regions.size() ? index : 0];
+}
+
+region local_region(const warp& w, std::uint64_t address) {
+  const std::uint64_t depth = address >> local_address::depth_shift;
+  frame* owner = w.current;
+  while (owner->depth > depth) owner = owner->caller;
+  const routine& code = *owner->code;
+  const std::uint64_t base = std::uint64_t{owner->depth} << local_address::depth_shift;
+  if (address - base < local_address::parameters + local_address::max_bytes) {
+    return {base + local_address::parameters,
+            code.parameter_bytes,
+            owner->memory_of(0),
+            code.lane_bytes(),
+            state_space::local,
+            local_address::max_bytes};
+  }
+  return {base + local_address::variables,
+          code.local_bytes,
+          owner->memory_of(0) + code.parameter_bytes,
+          code.lane_bytes(),
+          state_space::local,
+          owner->stack_offset};
+}
+
+region parameter_region(const warp& w) {
+  std::vector<std::byte>& bytes = w.runner.launch.parameters;
+  return {address_map::parameter_window, bytes.size(), bytes.data(), 0, state_space::parameter, 0};
+}
+
+region global_region(warp& w, const op& at, std::uint64_t address) {
+  region& recent = w.runner.recent_regions[at.site % w.runner.recent_regions.size()];
+  if (address - recent.address < recent.size) return recent;
+  const allocation* found = w.runner.launch.machine.memory().find(address);
+  if (found == nullptr) return {0, 0, nullptr, 0, state_space::global, 0};
+  const state_space space = found->kind == memory_kind::constant ? state_space::constant : state_space::global;
+  return recent = {found->address, found->size, found->host, 0, space, found->address};
+}
+
+// The region that an address is in, or is meant for.
+region find_region(warp& w, const op& at, state_space space, std::uint64_t address) {
+  const auto seen_through = [](std::uint64_t window, region inner) {
+    inner.address += window;
+    return inner;
+  };
+  switch (space) {
+    case state_space::shared:
+      return shared_region(w, address);
+    case state_space::local:
+      return local_region(w, address);
+    case state_space::parameter:
+      return in_window(address, address_map::parameter_window) ? parameter_region(w) : local_region(w, address);
+    case state_space::generic:
+      if (in_window(address, address_map::shared_window)) {
+        return seen_through(address_map::shared_window, shared_region(w, address - address_map::shared_window));
+      }
+      if (in_window(address, address_map::local_window)) {
+        return seen_through(address_map::local_window, local_region(w, address - address_map::local_window));
+      }
+      [[fallthrough]];
+    default:
+      return in_window(address, address_map::parameter_window) ? parameter_region(w) : global_region(w, at, address);
+  }
+}
+
+bool permits(const region& within, const access& what) {
+  return within.size >= what.width &&
+         !(writes(what.kind) && (within.space == state_space::constant || within.space == state_space::parameter));
+}
+
+[[noreturn]] void raise_bad_access(warp& w, const op& at, unsigned lane, const access& what, std::uint64_t address,
+                                   const region& within) {
+  const char* verb = what.kind == access_kind::atomic ? "atomic access" : writes(what.kind) ? "write" : "read";
+  const std::string action = fmt::format("{} of {} byte{}", verb, what.width, what.width == 1 ? "" : "s");
+  const auto raise = [&](const std::string& title, const std::string& where) {
+    raise_fault(w, at, lane, title, fmt::format("address {:#x} {}", address, where));
+  };
+
+  state_space space = within.space;
+  std::uint64_t base = within.address, size = within.size;
+  std::string object;
+  if (space == state_space::shared) {
+    const std::size_t index = static_cast<std::uint32_t>(base) >> shared_variable::address_shift;
+    object = fmt::format("the {}-byte {}", size, w.runner.launch.code.shared[index].name);
+  } else if (space == state_space::local) {
+    object = fmt::format("the {} bytes of local variables of a function that is running", size);
+  } else if (space == state_space::parameter) {
+    object = fmt::format("the {} bytes of kernel parameters", size);
+  } else {
+    const allocation* near = w.runner.launch.machine.memory().nearest(address);
+    constexpr std::uint64_t small = 1 << 20;
+    if (near != nullptr) {
+      base = near->address, size = near->size, object = describe(*near);
+      if (near->kind == memory_kind::constant) space = state_space::constant;
+      if (near->host == nullptr && near->contains(address, 1)) {
+        raise("use after free: " + action, describe_position(address, 1, base, size) + " " + object);
+      }
+    }
+    const std::string nearest = near != nullptr ? "\nthe nearest allocation is " + object : "";
+    if (address < small) raise(action + " through a null pointer", "is in no allocation" + nearest);
+    if (!is_device_address(address) && address >> 47 == 0 && (near == nullptr || !is_beside(address, *near))) {
+      raise(action + " through a host pointer",
+            "is not in device, managed or pinned memory, so a GPU cannot reach it" + nearest);
+    }
+    if (near == nullptr) raise("out-of-bounds " + action + " in global memory", "is in no allocation");
+  }
+
+  constexpr const char* names[] = {"", "global", "shared", "local", "constant", "parameter"};
+  const std::string place = fmt::format(" in {} memory", names[static_cast<int>(space)]);
+  const std::string where = describe_position(address, what.width, base, size) + " " + object;
+  if (address - base >= size || what.width > size - (address - base)) raise("out-of-bounds " + action + place, where);
+  if (address % what.alignment != 0) {
+    raise("misaligned " + action + place,
+          fmt::format("{}\nthe instruction needs a multiple of {}", where, what.alignment));
+  }
+  raise_fault(w, at, lane, action + place + ", which is read-only", fmt::format("address {:#x} {}", address, where));
+}
+
+void check_not_in_flight(warp& w, const op& at, unsigned lane, const access& what, const std::byte* bytes) {
+  const async_copies& copies = w.parent.copies;
+  const bool is_copy_target = what.kind == access_kind::async_write || what.kind == access_kind::bulk_write;
+  if (!is_copy_target && copies.is_being_written(bytes, what.width)) {
+    raise_fault(w, at, lane,
+                fmt::format("{} of shared memory that an asynchronous copy is still writing",
+                            writes(what.kind) ? "write" : "read"),
+                "wait for the copy's group or mbarrier first, and synchronise with the thread that waited");
+  }
+  if (writes(what.kind) && copies.is_being_read(bytes, what.width)) {
+    raise_fault(w, at, lane, "write of shared memory that an asynchronous copy is still reading",
+                "wait for the copy's bulk group first, and synchronise with the thread that waited");
+  }
+}
+
+// Lanes in different regions, or a wrong one among them.
+void locate_each(warp& w, const op& at, lane_mask lanes, const access& what, const lane_addresses& addresses,
+                 lane_pointers& into) {
+  lane_addresses reported{};
+  std::array<lane_mask, 6> lanes_in_space{};
+  for (const unsigned lane : lanes_of{lanes}) {
+    const std::uint64_t address = addresses[lane];
+    const region within = find_region(w, at, what.space, address);
+    const std::uint64_t offset = address - within.address;
+    if (!permits(within, what) || offset > within.size - what.width || address % what.alignment != 0) {
+      raise_bad_access(w, at, lane, what, address, within);
+    }
+    into[lane] = within.host + offset + std::size_t{lane} * within.lane_stride;
+    if (within.space == state_space::shared && w.parent.copies.any_in_flight()) {
+      check_not_in_flight(w, at, lane, what, into[lane]);
+    }
+    reported[lane] = within.reported_address + offset;
+    lanes_in_space[static_cast<int>(within.space)] |= lane_mask{1} << lane;
+  }
+  if (w.runner.launch.watcher == nullptr) return;
+  for (const state_space space :
+       {state_space::global, state_space::shared, state_space::local, state_space::constant}) {
+    const lane_mask some = lanes_in_space[static_cast<int>(space)];
+    if (some != 0) notify(w, at, some, {what.kind, space, what.width, 1, what.is_observed}, reported);
+  }
+}
+
+}  // namespace
+
+void read_addresses(const warp& w, const address_operand& from, lane_addresses& into) {
+  const auto offset = static_cast<std::uint64_t>(from.offset);
+  if (!from.is_wide) {
+    const std::uint32_t* base = w.values<std::uint32_t>(from.base);
+    WARPMEM_EACH_LANE(i) into[i] = static_cast<std::uint32_t>(base[i] + offset);
+    return;
+  }
+  const std::uint64_t* base = w.values<std::uint64_t>(from.base);
+  const std::uint64_t kept_bits = from.space == state_space::shared ? UINT32_MAX : UINT64_MAX;
+  WARPMEM_EACH_LANE(i) into[i] = (base[i] + offset) & kept_bits;
+}
+
+void notify(warp& w, const op& at, lane_mask lanes, const access& what, const lane_addresses& addresses) {
+  if (!what.is_observed || what.space == state_space::parameter) return;
+  std::vector<std::uint32_t>& calls = w.runner.call_sites;
+  calls.resize(w.current->depth);
+  for (const frame* each = w.current; each->caller != nullptr; each = each->caller) {
+    calls[each->depth - 1] = each->call->site;
+  }
+  w.runner.launch.watcher->access({at.site, what.kind, what.space, what.width, lanes, addresses.data(), w.parent.id,
+                                   w.index, w.runner.index, w.current->depth, calls.data()});
+}
+
+void locate(warp& w, const op& at, lane_mask lanes, const access& what, lane_addresses& addresses,
+            lane_pointers& into) {
+  const std::uint64_t first = addresses[*lanes_of{lanes}];
+  if (lanes != all_lanes) {
+    WARPMEM_EACH_LANE(i) addresses[i] = (lanes & lane_bits[i]) != 0 ? addresses[i] : first;
+  }
+  const region within = find_region(w, at, what.space, first);
+  // An offset is in bounds if neither it nor its distance to the last valid offset is negative.
+  const std::uint64_t last = within.size - what.width;
+  const auto host = reinterpret_cast<std::uint64_t>(within.host);
+  auto* pointers = reinterpret_cast<std::uint64_t*>(into.data());
+  std::uint64_t signs = 0, low_bits = 0;
+  WARPMEM_EACH_LANE(i) {
+    const std::uint64_t offset = addresses[i] - within.address;
+    signs |= offset | (last - offset);
+    low_bits |= addresses[i];
+    pointers[i] = host + offset;
+  }
+  if (signs >> 63 != 0 || (low_bits & (what.alignment - 1)) != 0 || !permits(within, what)) {
+    return locate_each(w, at, lanes, what, addresses, into);
+  }
+  if (within.lane_stride != 0) {
+    WARPMEM_EACH_LANE(i) pointers[i] += i * within.lane_stride;
+  }
+  if (within.space == state_space::shared && w.parent.copies.any_in_flight()) {
+    for (const unsigned lane : lanes_of{lanes}) check_not_in_flight(w, at, lane, what, into[lane]);
+  }
+  if (w.runner.launch.watcher != nullptr) {
+    lane_addresses reported;
+    WARPMEM_EACH_LANE(i) reported[i] = addresses[i] - within.address + within.reported_address;
+    notify(w, at, lanes, {what.kind, within.space, what.width, 1, what.is_observed}, reported);
+  }
+}
+
+std::byte* locate_one(warp& w, const op& at, unsigned lane, const access& what, std::uint64_t address) {
+  lane_addresses addresses;
+  lane_pointers pointers;
+  addresses[lane] = address;
+  locate_each(w, at, lane_mask{1} << lane, what, addresses, pointers);
+  return pointers[lane];
+}
+
+}  // namespace warpmem::executor

@@ -1,0 +1,122 @@
+#include "executor/async_copies.hpp"
+
+#include <algorithm>
+
+namespace warpmem::executor {
+namespace {
+
+// A kernel may only ever wait for reads. Older groups then land, so that the snapshots do not pile up.
+constexpr std::uint64_t max_unwritten_groups = 4;
+
+void carry_out(const async_copies::copy& what) {
+  std::fill_n(std::copy_n(what.source, what.source_size, what.target), what.size - what.source_size, std::byte{0});
+}
+
+}  // namespace
+
+void async_copies::attach(std::span<std::byte> shared_memory, std::size_t threads) {
+  shared_ = shared_memory;
+  threads_ = threads;
+}
+
+async_copies::queue& async_copies::queue_of(family kind, unsigned thread) {
+  queues_.resize(2 * threads_);
+  return queues_[2 * thread + (kind == family::bulk ? 1 : 0)];
+}
+
+void async_copies::mark(marks& which, const std::byte* shared, std::size_t size, int change) {
+  which.resize(shared_.size() / 4 + 1);
+  std::uint16_t* first = which.data() + (shared - shared_.data()) / 4;
+  for (std::size_t i = 0; i < size / 4; ++i) first[i] += change;
+  in_flight_ += change;
+}
+
+bool async_copies::any_marked(const marks& which, const std::byte* shared, std::size_t size) const {
+  if (which.empty() || size == 0) return false;
+  const std::size_t offset = shared - shared_.data();
+  unsigned any = 0;
+  for (std::size_t i = offset / 4; i <= (offset + size - 1) / 4; ++i) any |= which[i];
+  return any != 0;
+}
+
+bool async_copies::is_being_written(const std::byte* shared, std::size_t size) const {
+  return any_marked(writers_, shared, size);
+}
+
+bool async_copies::is_being_read(const std::byte* shared, std::size_t size) const {
+  return any_marked(readers_, shared, size);
+}
+
+void async_copies::issue(family kind, unsigned thread, const copy& added) {
+  queue& own = queue_of(kind, thread);
+  own.copies.push_back({added, own.open_group, next_serial_++, {}});
+  if (kind == family::plain) {
+    mark(writers_, added.target, added.size, 1);
+  } else {
+    mark(readers_, added.source, added.size, 1);
+  }
+}
+
+void async_copies::commit(family kind, unsigned thread) { ++queue_of(kind, thread).open_group; }
+
+void async_copies::complete(family kind, pending& done) {
+  carry_out(done.what);
+  if (kind == family::plain) {
+    mark(writers_, done.what.target, done.what.size, -1);
+  } else if (done.snapshot.empty()) {
+    mark(readers_, done.what.source, done.what.size, -1);
+  }
+}
+
+void async_copies::wait(family kind, unsigned thread, unsigned groups_left, bool for_reads_only) {
+  queue& own = queue_of(kind, thread);
+  auto unfinished = own.copies.begin();
+  for (pending& each : own.copies) {
+    if (each.group + groups_left >= own.open_group) break;
+    if (!for_reads_only || each.group + groups_left + max_unwritten_groups < own.open_group) {
+      complete(kind, each);
+      ++unfinished;
+    } else if (each.snapshot.empty()) {
+      mark(readers_, each.what.source, each.what.size, -1);
+      each.snapshot.assign(each.what.source, each.what.source + each.what.size);
+      each.what.source = each.snapshot.data();
+    }
+  }
+  own.copies.erase(own.copies.begin(), unfinished);
+}
+
+void async_copies::issue_on_mbarrier(std::byte* mbarrier, const copy& added) {
+  mbarrier_work_.push_back({mbarrier, added, 0, 0});
+  mark(writers_, added.target, added.size, 1);
+}
+
+void async_copies::arrive_after_copies(std::byte* mbarrier, unsigned thread) {
+  mbarrier_work_.push_back({mbarrier, {}, thread, next_serial_});
+}
+
+async_copies::mbarrier_signal async_copies::complete_next(const std::byte* mbarrier) {
+  const auto found = std::ranges::find(mbarrier_work_, mbarrier, &mbarrier_work::mbarrier);
+  if (found == mbarrier_work_.end()) return {};
+  const mbarrier_work work = *found;
+  mbarrier_work_.erase(found);
+  if (work.what.size != 0) {
+    carry_out(work.what);
+    mark(writers_, work.what.target, work.what.size, -1);
+    return {work.what.size, 0};
+  }
+  std::vector<pending>& copies = queue_of(family::plain, work.thread).copies;
+  auto each = copies.begin();
+  for (; each != copies.end() && each->serial < work.serial; ++each) complete(family::plain, *each);
+  copies.erase(copies.begin(), each);
+  return {0, 1};
+}
+
+void async_copies::finish_block() {
+  for (unsigned i = 0; i < queues_.size(); ++i) {
+    for (pending& each : queues_[i].copies) complete(i % 2 == 0 ? family::plain : family::bulk, each);
+    queues_[i].copies.clear();
+  }
+  while (!mbarrier_work_.empty()) complete_next(mbarrier_work_.front().mbarrier);
+}
+
+}  // namespace warpmem::executor

@@ -1,0 +1,53 @@
+// One thread block: its warps, its barriers and its shared memory.
+#pragma once
+
+#include "executor/async_copies.hpp"
+#include "executor/launch.hpp"
+
+namespace warpmem::executor {
+
+struct barrier_state {
+  unsigned warps = 0;     // that have arrived
+  unsigned expected = 0;  // warps; 0 for all that have not exited
+  unsigned threads = 0;
+  unsigned votes = 0;  // threads whose predicate was true
+};
+
+class block {
+ public:
+  enum class status : std::uint8_t { finished, waiting, abandoned };
+
+  explicit block(worker& runner);
+  block(const block&) = delete;
+  block& operator=(const block&) = delete;
+
+  void start(std::uint64_t linear_id);
+  // Runs until the block ends or seems to wait for another. Throws fault or unsupported.
+  status run();
+
+  void note_progress() { idle_rounds_ = 0; }
+  void note_poll() { rounds_on_mbarriers_ = 0; }
+  void note_long_poll() { should_yield_ = true; }
+  void note_exit();
+
+  std::uint64_t id = 0;
+  extent position;
+  std::deque<warp> warps;
+  unsigned live_warps = 0;
+  std::array<barrier_state, 16> barriers{};
+  std::vector<std::byte> shared_memory;
+  std::vector<region> shared_regions;  // as kernel::shared
+  async_copies copies;
+  std::uint64_t clock = 0;
+
+ private:
+  void account();
+  [[noreturn]] void report_deadlock();
+
+  worker& runner_;
+  unsigned idle_rounds_ = 0;
+  unsigned rounds_on_mbarriers_ = 0;
+  bool should_yield_ = false;
+};
+
+}  // namespace warpmem::executor

@@ -1,0 +1,101 @@
+// A kernel after lowering: flat arrays of operations, each of which works on 32 lanes.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <deque>
+
+#include "executor/observer.hpp"
+
+namespace warpmem::executor {
+
+class warp;
+struct op;
+
+// Where an operand lives: a byte offset in the frame's registers or, if odd, in the kernel's constants. A predicate is
+// one lane_mask. Any other value is 32 lanes of 4 or 8 bytes; the upper bits of an 8- or 16-bit value mean nothing.
+using slot = std::uint32_t;
+inline constexpr slot always_true = 0;
+
+// Runs an operation for the lanes in the mask, of which there is at least one. Returns the next operation.
+using handler = const op* (*)(warp&, const op&, lane_mask);
+
+struct op {
+  handler run = nullptr;
+  slot guard = always_true;
+  lane_mask guard_flip = 0;
+  std::array<slot, 7> arg{};  // the result first
+  std::uint32_t site = 0;
+  std::int64_t value = 0;  // an address's offset, a jump's distance or an index, as the handler likes
+  std::uint8_t starts_instruction = 0;
+  ptx::state_space space = ptx::state_space::generic;
+  bool wide_address = false;
+  std::array<std::uint8_t, 5> mode{};
+};
+
+// Register and constant storage, aligned for vector instructions.
+struct alignas(64) cache_line {
+  std::array<std::byte, 64> bytes;
+};
+
+struct byte_range {
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+};
+
+// Where a call's arguments and results are among the caller's parameter bytes.
+struct call_site {
+  std::vector<byte_range> arguments, results;
+};
+
+// One lowered function. Each lane of a call has parameter_bytes, and then local_bytes, of its own.
+struct routine {
+  const ptx::function* source = nullptr;
+  std::uint32_t index = 0;
+  std::vector<op> ops;
+  std::uint32_t register_bytes = 0;
+  std::uint32_t parameter_bytes = 0;
+  std::uint32_t local_bytes = 0;
+  call_site signature;
+  std::vector<call_site> calls;
+  std::vector<std::vector<std::uint32_t>> jump_tables;
+
+  [[nodiscard]] std::uint32_t lane_bytes() const { return parameter_bytes + (local_bytes + 15) / 16 * 16; }
+};
+
+// Each shared variable has an address range to itself, so that an overrun cannot land in its neighbour.
+struct shared_variable {
+  static constexpr unsigned address_shift = 18;
+  std::string name;
+  std::uint32_t address = 0;
+  std::uint32_t offset = 0;  // in the block's storage, packed as on a GPU
+  std::uint32_t size = 0;    // 0 for the dynamic one
+};
+
+// So has each call's local memory, and its parameters.
+namespace local_address {
+inline constexpr unsigned depth_shift = 21;
+inline constexpr std::uint64_t parameters = 0x1000;
+inline constexpr std::uint64_t variables = 0x10'0000;
+inline constexpr std::uint32_t max_bytes = 512 << 10;
+}  // namespace local_address
+
+struct kernel {
+  const ptx::module* module = nullptr;
+  const ptx::function* source = nullptr;
+  std::deque<routine> routines;                       // the kernel's own is first
+  std::map<std::uint64_t, std::uint32_t> routine_at;  // by function pointer
+  std::vector<instruction_site> sites;
+  std::vector<cache_line> constants;
+  std::vector<byte_range> parameters;
+  std::uint32_t parameter_bytes = 0;
+  std::vector<shared_variable> shared;  // indexed by address >> address_shift
+  std::uint32_t static_shared_bytes = 0;
+  bool is_ordered = false;           // its result could depend on the order of its blocks
+  bool may_wait_for_blocks = false;  // it has a volatile or ordered load of global memory
+
+  static constexpr std::size_t dynamic_shared_index = 1;
+  static constexpr std::size_t reserved_shared_index = 2;  // the kilobyte that cooperative groups use
+};
+
+}  // namespace warpmem::executor

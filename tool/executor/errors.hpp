@@ -1,0 +1,19 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace warpmem::executor {
+
+// The kernel did something that is an error on a GPU. what() is the whole report, on several lines.
+class fault : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The program reached something that a GPU can do and the executor cannot.
+class unsupported : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace warpmem::executor

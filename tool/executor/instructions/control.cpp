@@ -1,0 +1,127 @@
+// Branches, calls and the ways to stop.
+#include <fmt/core.h>
+
+#include "executor/instructions/instructions.hpp"
+#include "executor/instructions/lanes.hpp"
+#include "executor/lowering/builder.hpp"
+#include "executor/report.hpp"
+
+namespace warpmem::executor {
+namespace {
+
+// Calls `visit(value, lanes)` for each distinct value that the lanes hold.
+template <class T, class Visit>
+void for_each_distinct(const T* values, lane_mask lanes, Visit visit) {
+  while (lanes != 0) {
+    const T value = values[*lanes_of{lanes}];
+    lane_mask same = 0;
+    for (const unsigned lane : lanes_of{lanes}) same |= values[lane] == value ? lane_bits[lane] : 0;
+    visit(value, same);
+    lanes &= ~same;
+  }
+}
+
+// arg[0] is the index of the routine, and op::value that of the call_site.
+const op* call_directly(warp& w, const op& o, lane_mask lanes) {
+  return w.call(o, w.runner.launch.code.routines[o.arg[0]], lanes);
+}
+
+const op* call_through_pointer(warp& w, const op& o, lane_mask lanes) {
+  const kernel& code = w.runner.launch.code;
+  for_each_distinct(w.values<std::uint64_t>(o.arg[0]), lanes, [&](std::uint64_t address, lane_mask same) {
+    const auto found = code.routine_at.find(address);
+    if (found == code.routine_at.end()) {
+      raise_fault(
+          w, o, *lanes_of{same}, "call through a pointer that is not a device function",
+          fmt::format("the pointer is {:#x}; a function's address or a virtual table from the host is no use here",
+                      address));
+    }
+    w.call(o, code.routines[found->second], same);
+  });
+  return &o + 1;
+}
+
+const op* call_undefined(warp& w, const op& o, lane_mask lanes) {
+  const ptx::instruction& call = *w.runner.launch.code.sites[o.site].instruction;
+  raise_unsupported(w, o, *lanes_of{lanes},
+                    "unsupported device function " + ptx::demangle(call.operands[o.arg[0]].name) +
+                        ", which is not in the program's PTX");
+}
+
+const op* exit_thread(warp& w, const op& o, lane_mask lanes) { return w.exit(o, lanes); }
+
+const op* trap(warp& w, const op& o, lane_mask lanes) { raise_fault(w, o, *lanes_of{lanes}, "the kernel trapped", {}); }
+
+const op* sleep(warp& w, const op& o, lane_mask lanes) {
+  w.parent.clock += w.values<std::uint32_t>(o.arg[0])[*lanes_of{lanes}];
+  return &o + 1;
+}
+
+std::vector<byte_range> parameter_ranges(builder& b, std::size_t position) {
+  std::vector<byte_range> ranges;
+  for (const ptx::operand& each : b.operand(position).elements) {
+    const std::optional<symbol> found = b.context.find_symbol(each.name);
+    if (!found || found->space != ptx::state_space::parameter || !found->is_in_frame) builder::refuse();
+    ranges.push_back({static_cast<std::uint32_t>(found->address - local_address::parameters), found->size});
+  }
+  return ranges;
+}
+
+}  // namespace
+
+const op* jump(warp& w, const op& o, lane_mask lanes) {
+  return lanes == w.active ? &o + o.value : w.branch(o, &o + o.value, lanes);
+}
+
+const op* jump_by_table(warp& w, const op& o, lane_mask lanes) {
+  const std::vector<std::uint32_t>& distances = w.current->code->jump_tables[o.value];
+  for_each_distinct(w.values<std::uint32_t>(o.arg[0]), lanes, [&](std::uint32_t index, lane_mask same) {
+    if (index >= distances.size()) raise_fault(w, o, *lanes_of{same}, "a branch index is out of range", {});
+    w.send(&o + distances[index], same);
+  });
+  return &o + 1;
+}
+
+const op* jump_back(warp& w, const op& o, lane_mask) { return w.loop_back(&o + o.value); }
+
+const op* return_to_caller(warp& w, const op& o, lane_mask lanes) { return w.leave_function(o, lanes); }
+
+const op* stop_as_unsupported(warp& w, const op& o, lane_mask lanes) {
+  raise_unsupported(w, o, *lanes_of{lanes},
+                    "unsupported instruction " + w.runner.launch.code.sites[o.site].instruction->mnemonic());
+}
+
+void lower_branch(builder& b) {
+  b.operand(b.is("bra") ? 0 : 1);
+  b.is("bra") ? b.emit(jump, {}) : b.emit(jump_by_table, {b.in(0, u32)});
+}
+
+// call [(results),] function [, (arguments)] [, prototype]
+void lower_call(builder& b) {
+  const auto is_list = [&](std::size_t i) {
+    return i < b.operand_count() && b.operand(i).kind == ptx::operand::form::list;
+  };
+  call_site site;
+  std::size_t position = 0;
+  if (is_list(position)) site.results = parameter_ranges(b, position++);
+  const ptx::operand& target = b.operand(position);
+  if (is_list(position + 1)) site.arguments = parameter_ranges(b, position + 1);
+  b.operand(b.operand_count() - 1);
+  const auto index = static_cast<std::int64_t>(b.into.calls.size());
+  b.into.calls.push_back(site);
+
+  if (b.registers.find(target.name)) {
+    b.emit(call_through_pointer, {b.in(target, u64)}, index);
+  } else if (const auto callee = b.context.find_routine(target.name)) {
+    b.emit(call_directly, {*callee}, index);
+  } else {
+    const handler system_call = find_system_call(b, target.name);
+    b.emit(system_call != nullptr ? system_call : call_undefined, {static_cast<slot>(position)}, index);
+  }
+}
+
+void lower_stop(builder& b) { b.emit(b.is("ret") ? return_to_caller : b.is("exit") ? exit_thread : trap, {}); }
+
+void lower_nanosleep(builder& b) { b.emit(sleep, {b.in(0, u32)}); }
+
+}  // namespace warpmem::executor

@@ -1,0 +1,165 @@
+// cvt. The common conversions have handlers of their own, and the rest go through exact numbers.
+#include <algorithm>
+#include <cmath>
+
+#include "executor/instructions/instructions.hpp"
+#include "executor/instructions/lanes.hpp"
+#include "executor/instructions/soft_float.hpp"
+#include "executor/lowering/builder.hpp"
+
+namespace warpmem::executor {
+namespace {
+
+using std::int32_t, std::int64_t, std::uint32_t, std::uint64_t;
+using form = exact_number::form;
+
+struct conversion {
+  data_type to, from;
+  rounding mode;
+  std::uint8_t to_integer : 1, flushes : 1, saturates : 1, relu : 1, stays_finite : 1;
+};
+
+exact_number from_integer(uint64_t bits, data_type of) {
+  const bool is_negative = of.is_signed() && (bits >> (of.is_wide() ? 63 : 31) & 1) != 0;
+  if (is_negative && !of.is_wide()) bits |= ~uint64_t{UINT32_MAX};
+  return {form::finite, is_negative, 0, is_negative ? 0 - bits : bits};
+}
+
+uint64_t to_clamped_integer(const exact_number& value, data_type as) {
+  const uint64_t highest = UINT64_MAX >> (64 - as.bits + (as.is_signed() ? 1 : 0));
+  const uint64_t limit = !value.is_negative ? highest : as.is_signed() ? highest + 1 : 0;
+  const bool is_huge =
+      value.kind == form::infinite || (value.significand != 0 && value.exponent > std::countl_zero(value.significand));
+  const uint64_t magnitude = is_huge ? limit : std::min(value.significand << (value.exponent & 63), limit);
+  return value.is_negative ? 0 - magnitude : magnitude;
+}
+
+uint64_t convert_element(uint64_t bits, const conversion& how) {
+  const data_type from = how.from.element(), to = how.to.element();
+  exact_number value = from.is_float() ? decode(bits, from, how.flushes && from == f32) : from_integer(bits, from);
+  if (how.to_integer) value = round_to_integer(value, how.mode);
+  const bool is_nan = value.kind == form::nan;
+  if (!to.is_float()) {
+    if (!is_nan) return to_clamped_integer(value, to);
+    if (from != f64 && !to.is_wide()) return 0;
+    return to.is_signed() ? UINT64_MAX << (to.bits - 1) : uint64_t{1} << (to.bits - 1);
+  }
+  if ((how.saturates && is_nan) || ((how.saturates || how.relu) && value.is_negative && !is_nan)) value = {};
+  if (how.saturates && to_double(value) > 1) value = {form::finite, false, 0, 1};
+  // Between f32 and f64 a NaN keeps its sign and payload.
+  if (value.kind == form::nan && from == f64 && to == f32) {
+    return uint64_t{value.is_negative} << 31 | 0x7fc00000 | value.significand >> 41;
+  }
+  const uint64_t result = encode(value, to, how.mode, how.stays_finite);
+  return how.flushes && to == f32 ? encode(decode(result, to, true), to, how.mode) : result;
+}
+
+// A pair comes from the halves of arg[1], or from arg[1] (upper) and arg[2] (lower).
+const op* convert(warp& w, const op& o, lane_mask lanes) {
+  const auto how = unpack<conversion>(o);
+  const unsigned from_bits = how.from.element().bits;
+  for (const unsigned lane : lanes_of{lanes}) {
+    const uint64_t first = read_lane(w, o.arg[1], lane, how.from.is_wide());
+    uint64_t result = convert_element(how.from.count == 2 ? first >> from_bits : first, how);
+    if (how.to.count == 2) {
+      const uint64_t second = how.from.count == 2 ? first : read_lane(w, o.arg[2], lane, how.from.is_wide());
+      result = result << how.to.element().bits | convert_element(second, how);
+    }
+    write_lane(w, o.arg[0], lane, how.to.is_wide(), result);
+  }
+  return &o + 1;
+}
+
+template <class To, class From>
+To cast(From value) {
+  return static_cast<To>(value);
+}
+
+int32_t truncate(float value) {
+  const auto in_range = static_cast<int32_t>(value > -0x1p31F ? (value < 0x1p31F ? value : 0) : -0x1p31F);
+  return value != value ? 0 : value >= 0x1p31F ? INT32_MAX : in_range;
+}
+
+template <rounding Mode>
+float to_whole(float value) {
+  const float whole = Mode == rounding::nearest_even  ? std::nearbyint(value)
+                      : Mode == rounding::toward_zero ? std::trunc(value)
+                      : Mode == rounding::down        ? std::floor(value)
+                                                      : std::ceil(value);
+  return value != value ? std::bit_cast<float>(0x7fffffff) : whole;
+}
+
+handler fast_conversion(const conversion& how) {
+  if (how.flushes || how.saturates || how.relu || how.stays_finite) return nullptr;
+  const auto is = [&](data_type to, data_type from) { return how.to == to && how.from == from; };
+  if (how.to_integer) {
+    constexpr handler whole[] = {each_lane<to_whole<rounding::nearest_even>>,
+                                 each_lane<to_whole<rounding::toward_zero>>, each_lane<to_whole<rounding::down>>,
+                                 each_lane<to_whole<rounding::up>>, nullptr};
+    if (is(f32, f32)) return whole[static_cast<int>(how.mode)];
+    return is(s32, f32) && how.mode == rounding::toward_zero ? each_lane<truncate> : nullptr;
+  }
+  if (how.mode != rounding::nearest_even) return nullptr;
+  const bool is_small = !how.from.is_float() && how.from.bits < 32;
+  if (is(f32, s32) || (how.to == f32 && is_small)) return each_lane<cast<float, int32_t>>;
+  if (is(f32, u32)) return each_lane<cast<float, uint32_t>>;
+  if (is(f64, s32)) return each_lane<cast<double, int32_t>>;
+  if (is(f64, f32)) return each_lane<cast<double, float>>;
+  return is(f32, f64) ? each_lane<cast<float, double>> : nullptr;
+}
+
+void lower_between_integers(builder& b, data_type to, data_type from) {
+  // Reading only the bits that are kept does the narrowing, and extends them as the result's type says.
+  const data_type kept = to.bits <= from.bits ? to : from;
+  slot value = b.in(1, kept);
+  if (to.bits == 16 && from.bits == 8) value = b.extend(value, to);
+  if (to.is_wide() && !from.is_wide()) {
+    b.emit(from.is_signed() ? each_lane<cast<int64_t, int32_t>> : each_lane<cast<uint64_t, uint32_t>>,
+           {b.out(0, to), value});
+  } else {
+    b.copy(b.out(0, to), value, to);
+  }
+}
+
+const op* pack_saturated(warp& w, const op& o, lane_mask lanes) {
+  const auto to = unpack<data_type>(o);
+  for (const unsigned lane : lanes_of{lanes}) {
+    uint32_t result = w.values<uint32_t>(o.arg[3])[lane];
+    for (const slot source : {o.arg[1], o.arg[2]}) {
+      const uint64_t part = to_clamped_integer(from_integer(w.values<uint32_t>(source)[lane], s32), to);
+      result = result << to.bits | (part & ((1U << to.bits) - 1));
+    }
+    w.values<uint32_t>(o.arg[0])[lane] = result;
+  }
+  return &o + 1;
+}
+
+}  // namespace
+
+void lower_cvt(builder& b) {
+  const data_type to = b.type(0), from = b.type(1);
+  if (!to.is_float() && !from.is_float() && !b.has("sat")) return lower_between_integers(b, to, from);
+
+  const int integer_mode = b.which({"rni", "rzi", "rmi", "rpi"});
+  const int mode = std::max({integer_mode, b.which({"rn", "rz", "rm", "rp", "rna"}), 0});
+  const conversion how{
+      to,           from,          static_cast<rounding>(mode), integer_mode >= 0 || !to.is_float(), b.has("ftz"),
+      b.has("sat"), b.has("relu"), b.has("satfinite")};
+  if (from.count > to.count) builder::refuse();
+  const slot first = b.in(1, from);
+  const slot second = to.count > from.count ? b.in(2, from) : first;
+  if (const handler fast = fast_conversion(how)) {
+    b.emit(fast, {b.out(0, to), first});
+  } else {
+    b.emit(convert, {b.out(0, to), first, second}, pack(how));
+  }
+}
+
+void lower_cvt_pack(builder& b) {
+  const data_type to = b.type();
+  if (to.bits > 16) builder::refuse();
+  b.emit(pack_saturated, {b.out(0, u32), b.in(1, s32), b.in(2, s32), to.bits == 8 ? b.in(3, u32) : b.constant(0, u32)},
+         pack(to));
+}
+
+}  // namespace warpmem::executor

@@ -1,0 +1,149 @@
+// f32 and f64 arithmetic, on the host's IEEE 754 hardware. The approximate instructions give the nearest result, which
+// is within the error that PTX states for them.
+#include <algorithm>
+#include <cfenv>
+#include <cmath>
+
+#include "executor/instructions/instructions.hpp"
+#include "executor/instructions/lanes.hpp"
+#include "executor/lowering/builder.hpp"
+
+namespace warpmem::executor {
+namespace {
+
+// A GPU has one f32 NaN. An f64 NaN keeps its payload.
+float settle(float value) { return value != value ? std::bit_cast<float>(0x7fffffff) : value; }
+double settle(double value) { return value; }
+
+// clang-format off
+template <class T> T add(T a, T b) { return settle(a + b); }
+template <class T> T subtract(T a, T b) { return settle(a - b); }
+template <class T> T multiply(T a, T b) { return settle(a * b); }
+template <class T> T multiply_add(T a, T b, T c) { return settle(std::fma(a, b, c)); }
+template <class T> T divide(T a, T b) { return settle(a / b); }
+template <class T> T reciprocal(T a) { return settle(1 / a); }
+template <class T> T root(T a) { return settle(std::sqrt(a)); }
+template <class T> T reciprocal_root(T a) { return settle(static_cast<T>(1 / std::sqrt(double{a}))); }
+template <class T> T absolute(T a) { return settle(std::fabs(a)); }
+template <class T> T negate(T a) { return settle(-a); }
+template <class T> T copy_sign(T a, T b) { return std::copysign(b, a); }
+float sine(float a) { return settle(std::sin(a)); }
+float cosine(float a) { return settle(std::cos(a)); }
+float logarithm(float a) { return settle(std::log2(a)); }
+float exponential(float a) { return settle(std::exp2(a)); }
+float hyperbolic_tangent(float a) { return settle(std::tanh(a)); }
+float saturate(float a) { return a > 0 ? (a < 1 ? a : 1) : 0; }
+// clang-format on
+
+std::uint32_t flush(std::uint32_t a) { return (a & 0x7f800000) == 0 ? a & 0x80000000 : a; }
+
+// A GPU multiplies by the reciprocal, which is 0 for a huge divisor.
+float divide_approximately(float a, float b) {
+  return settle(std::fabs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b);
+}
+
+template <class T, bool Maximum, bool KeepsNan>
+T extreme(T a, T b) {
+  const bool takes_a = a == b ? (std::copysign(T{1}, a) < 0) != Maximum : Maximum ? a > b : a < b;
+  if (KeepsNan) return settle(a != a || b != b ? a + b : takes_a ? a : b);
+  return settle(takes_a || (b != b && a == a) ? a : b);
+}
+
+// rcp.approx.ftz.f64 and rsqrt.approx.ftz.f64 read and write only the upper 32 bits.
+template <auto Function>
+std::uint64_t on_upper_half(std::uint64_t a) {
+  const auto truncate = [](std::uint64_t bits) { return bits & (bits << 1 >> 53 == 0 ? 1ULL << 63 : ~0ULL << 32); };
+  const double result = Function(std::bit_cast<double>(truncate(a)));
+  return result != result ? 0x7fffffffULL << 32 : truncate(std::bit_cast<std::uint64_t>(result));
+}
+
+struct form {
+  std::string_view opcode;
+  unsigned sources;
+  handler for_f32, for_f64;
+};
+
+#define WARPMEM_BOTH(function) each_lane<function<float>>, each_lane<function<double>>
+constexpr form forms[] = {
+    {"add", 2, WARPMEM_BOTH(add)},
+    {"sub", 2, WARPMEM_BOTH(subtract)},
+    {"mul", 2, WARPMEM_BOTH(multiply)},
+    {"fma", 3, WARPMEM_BOTH(multiply_add)},
+    {"mad", 3, WARPMEM_BOTH(multiply_add)},
+    {"div", 2, WARPMEM_BOTH(divide)},
+    {"rcp", 1, WARPMEM_BOTH(reciprocal)},
+    {"sqrt", 1, WARPMEM_BOTH(root)},
+    {"rsqrt", 1, WARPMEM_BOTH(reciprocal_root)},
+    {"abs", 1, WARPMEM_BOTH(absolute)},
+    {"neg", 1, WARPMEM_BOTH(negate)},
+    {"copysign", 2, WARPMEM_BOTH(copy_sign)},
+    {"min", 2, each_lane<extreme<float, false, false>>, each_lane<extreme<double, false, false>>},
+    {"max", 2, each_lane<extreme<float, true, false>>, each_lane<extreme<double, true, false>>},
+    {"sin", 1, each_active_lane<sine>, nullptr},
+    {"cos", 1, each_active_lane<cosine>, nullptr},
+    {"lg2", 1, each_active_lane<logarithm>, nullptr},
+    {"ex2", 1, each_active_lane<exponential>, nullptr},
+    {"tanh", 1, each_active_lane<hyperbolic_tangent>, nullptr},
+};
+
+// Runs the handler in op::value under another rounding mode.
+template <int Mode>
+const op* rounded(warp& w, const op& o, lane_mask lanes) {
+  std::fesetround(Mode);
+  const op* next = std::bit_cast<handler>(o.value)(w, o, lanes);
+  std::fesetround(FE_TONEAREST);
+  return next;
+}
+
+handler special_form(const builder& b, data_type of) {
+  if (b.has("NaN")) {
+    if (of != f32) builder::refuse();
+    return b.is("min") ? each_lane<extreme<float, false, true>> : each_lane<extreme<float, true, true>>;
+  }
+  if (of == f32) return b.is("div") && b.has("approx") ? each_lane<divide_approximately> : nullptr;
+  if (b.has("sat")) builder::refuse();
+  if (!b.has("approx") || !b.has("ftz")) return nullptr;
+  return b.is("rcp") ? each_active_lane<on_upper_half<reciprocal<double>>>
+                     : each_active_lane<on_upper_half<reciprocal_root<double>>>;
+}
+
+// `classes` has a bit for each of infinite, NaN, normal or zero, and subnormal.
+template <class T>
+bool is_in_classes(T a, std::uint32_t classes) {
+  const int found = std::fpclassify(a);
+  return (classes >> (found == FP_INFINITE ? 0 : found == FP_NAN ? 1 : found == FP_SUBNORMAL ? 3 : 2) & 1) != 0;
+}
+
+}  // namespace
+
+slot flush_subnormal(builder& b, slot value) { return b.compute(each_lane<flush>, f32, {value}); }
+
+void lower_float_arithmetic(builder& b) {
+  const data_type of = b.type();
+  const form& found = *std::ranges::find(forms, b.source.opcode, &form::opcode);
+  handler run = special_form(b, of);
+  if (run == nullptr) run = of == f32 ? found.for_f32 : found.for_f64;
+  const bool flushes = of == f32 && b.has("ftz");
+
+  std::array<slot, 3> sources{};
+  for (unsigned i = 0; i < found.sources; ++i) {
+    sources[i] = flushes ? flush_subnormal(b, b.in(i + 1, of)) : b.in(i + 1, of);
+  }
+  const slot result = b.out(0, of);
+  constexpr handler directed[] = {rounded<FE_TOWARDZERO>, rounded<FE_DOWNWARD>, rounded<FE_UPWARD>};
+  const int mode = b.which({"rz", "rm", "rp"});
+  b.emit(mode < 0 ? run : directed[mode], {result, sources[0], sources[1], sources[2]},
+         std::bit_cast<std::int64_t>(run));
+  if (flushes) b.emit(each_lane<flush>, {result, result});
+  if (b.has("sat")) b.emit(each_lane<saturate>, {result, result});
+}
+
+void lower_testp(builder& b) {
+  constexpr std::uint32_t classes[] = {0b1100, 0b0001, 0b1101, 0b0010, 0b0100, 0b1000};
+  const int test = b.which({"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
+  if (test < 0) builder::refuse();
+  b.emit(b.type() == f32 ? each_lane<is_in_classes<float>> : each_lane<is_in_classes<double>>,
+         {b.out(0, pred), b.in(1, b.type()), b.constant(classes[test], u32)});
+}
+
+}  // namespace warpmem::executor

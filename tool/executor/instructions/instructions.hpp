@@ -1,0 +1,56 @@
+// The lowering functions that the opcode table names, by the file that defines them.
+#pragma once
+
+#include "executor/code.hpp"
+#include "executor/data_type.hpp"
+
+namespace warpmem::executor {
+
+class builder;
+using lowering = void(builder&);
+
+// integer.cpp
+lowering lower_integer_sum, lower_integer_product, lower_integer_binary, lower_integer_sign, lower_sad;
+// packed_integer.cpp
+lowering lower_dot_product, lower_packed_integer, lower_video, lower_video_shift;
+// bits.cpp
+lowering lower_logic, lower_cnot, lower_lop3, lower_shift, lower_funnel_shift, lower_bit_count, lower_brev, lower_bfe,
+    lower_bfi, lower_bmsk, lower_szext, lower_fns, lower_prmt;
+// float.cpp
+lowering lower_float_arithmetic, lower_testp;
+slot flush_subnormal(builder& b, slot value);  // of an f32
+// half.cpp
+lowering lower_half_arithmetic;
+slot half_to_float(builder& b, slot value, data_type of, unsigned element);  // honours .ftz
+// compare.cpp
+lowering lower_setp, lower_set, lower_selp, lower_slct;
+// move.cpp
+lowering lower_mov, lower_cvta, lower_isspacep;
+// convert.cpp
+lowering lower_cvt, lower_cvt_pack;
+// special_registers.cpp
+std::optional<slot> lower_special_register(builder& b, const std::string& name, data_type as);
+// load_store.cpp
+lowering lower_load, lower_store, lower_hint, lower_createpolicy, lower_fence;
+// atomic.cpp
+lowering lower_atomic;
+// texture.cpp
+lowering lower_tex;
+// async_copy.cpp
+lowering lower_async_copy, lower_bulk_copy, lower_copy_group, lower_copy_arrive, lower_mbarrier, lower_mbarrier_wait,
+    lower_mbarrier_pending_count;
+// synchronize.cpp
+lowering lower_barrier, lower_collective, lower_activemask;
+// control.cpp
+lowering lower_branch, lower_call, lower_stop, lower_nanosleep;
+// system_calls.cpp: the handler for a call of vprintf, malloc and the like, or null.
+handler find_system_call(builder& b, const std::string& name);
+
+// The handlers that lay-out emits or completes. A jump's value is its distance in operations.
+const op* jump(warp& w, const op& o, lane_mask lanes);
+const op* jump_by_table(warp& w, const op& o, lane_mask lanes);
+const op* jump_back(warp& w, const op& o, lane_mask lanes);
+const op* return_to_caller(warp& w, const op& o, lane_mask lanes);
+const op* stop_as_unsupported(warp& w, const op& o, lane_mask lanes);
+
+}  // namespace warpmem::executor

@@ -1,0 +1,184 @@
+#include "executor/launch.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <list>
+#include <thread>
+
+#include "executor/block.hpp"
+
+namespace warpmem::executor {
+namespace {
+
+// A GPU holds a bounded number of blocks at once too, so no correct kernel needs more.
+constexpr std::size_t max_resident_blocks = 256;
+// Starting a thread takes about as long as this many warp instructions.
+constexpr std::uint64_t instructions_before_threads = 20000;
+
+unsigned available_cores() {
+  cpu_set_t set;
+  return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
+}
+
+// The host program may have changed the rounding mode, or turned on flushing to zero.
+class default_float_environment {
+ public:
+  default_float_environment() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~default_float_environment() { std::fesetenv(&saved_); }
+  default_float_environment(const default_float_environment&) = delete;
+  default_float_environment& operator=(const default_float_environment&) = delete;
+
+ private:
+  std::fenv_t saved_{};
+};
+
+// Takes blocks in order and runs each to its end. It starts another early only when all that it holds are waiting.
+class block_scheduler {
+ public:
+  block_scheduler(launch_state& launch, unsigned index) : runner(launch, index), launch_(launch) {}
+
+  // Stops between blocks once the launch has executed `pause_at` instructions.
+  void run(std::uint64_t pause_at = UINT64_MAX) {
+    const default_float_environment environment;
+    try {
+      while (!resident_.empty() || launch_.instructions < pause_at) {
+        const bool may_admit = resident_.empty() || (launch_.code.is_ordered && resident_.size() < capacity());
+        if (may_admit) admit();
+        if (resident_.empty()) return;
+        while (run_resident_blocks() && !resident_.empty()) continue;
+      }
+    } catch (...) {
+      error = std::current_exception();
+      std::uint64_t first = launch_.first_failed_block;
+      while (failed_block < first && !launch_.first_failed_block.compare_exchange_weak(first, failed_block)) continue;
+    }
+  }
+
+  worker runner;
+  std::exception_ptr error;
+  std::uint64_t failed_block = 0;
+
+ private:
+  [[nodiscard]] std::size_t capacity() const { return launch_.config.is_cooperative ? SIZE_MAX : max_resident_blocks; }
+
+  void admit() {
+    const std::uint64_t turn = launch_.next_block++;
+    if (turn >= launch_.blocks) return;
+    __extension__ using wide = unsigned __int128;
+    const auto id = static_cast<std::uint64_t>(wide{turn} * launch_.config.grid.count() / launch_.blocks);
+    if (id > launch_.first_failed_block) return;
+    if (spare_.empty()) spare_.emplace_back(runner);
+    resident_.splice(resident_.end(), spare_, spare_.begin());
+    resident_.back().start(id);
+  }
+
+  // Returns whether any block ended.
+  bool run_resident_blocks() {
+    const std::size_t before = resident_.size();
+    for (auto next = resident_.begin(); next != resident_.end();) {
+      const auto each = next++;
+      failed_block = each->id;
+      const block::status status = each->run();
+      if (status == block::status::waiting) continue;
+      if (status == block::status::finished) {
+        if (launch_.watcher != nullptr) launch_.watcher->end_block(runner.index, each->id);
+        ++launch_.blocks_done;
+      }
+      spare_.splice(spare_.end(), resident_, each);
+    }
+    return resident_.size() < before;
+  }
+
+  launch_state& launch_;
+  std::list<block> resident_, spare_;
+};
+
+}  // namespace
+
+frame* worker::acquire_frame(const routine& code) {
+  std::vector<frame*>& unused = free_frames[code.index];
+  if (!unused.empty()) {
+    frame* reused = unused.back();
+    unused.pop_back();
+    return reused;
+  }
+  frame& made = frames.emplace_back();
+  made.code = &code;
+  made.registers.resize(code.register_bytes / sizeof(cache_line));
+  std::fill_n(made.registers.front().bytes.data() + always_true, sizeof(lane_mask), std::byte{0xff});
+  made.lane_memory.resize(std::size_t{code.lane_bytes()} * warp_size);
+  return &made;
+}
+
+std::uint64_t device::clear_grid_workspace() {
+  constexpr std::size_t size = 64;
+  if (grid_workspace_ == nullptr)
+    grid_workspace_ = memory_.allocate(size, memory_kind::variable, "of the grid barrier");
+  if (grid_workspace_ == nullptr) throw std::bad_alloc();
+  std::fill_n(grid_workspace_->host, size, std::byte{0});
+  return grid_workspace_->address;
+}
+
+launch_outcome device::launch(const kernel& code, const launch_config& config, std::span<const std::byte> parameters,
+                              observer* watcher) {
+  const std::uint64_t grid_size = config.grid.count();
+  const unsigned cores = settings.threads != 0 ? settings.threads : available_cores();
+  const auto workers = static_cast<unsigned>(code.is_ordered ? 1 : std::clamp<std::uint64_t>(grid_size, 1, cores));
+  const launch_info info{code.module,
+                         code.source,
+                         code.sites,
+                         config.grid,
+                         config.block,
+                         code.static_shared_bytes,
+                         config.dynamic_shared_bytes,
+                         workers};
+  const launch_plan plan = watcher != nullptr ? watcher->begin_launch(info) : launch_plan{};
+
+  launch_state state{.machine = *this,
+                     .code = code,
+                     .config = config,
+                     .constants = const_cast<std::byte*>(code.constants.front().bytes.data()),
+                     .parameters = {parameters.begin(), parameters.end()},
+                     .start_clock = clock_,
+                     .blocks = grid_size,
+                     .watcher = plan.observe ? watcher : nullptr,
+                     .is_watched = {}};
+  state.parameters.resize(code.parameter_bytes);
+  if (config.is_cooperative) state.grid_workspace = clear_grid_workspace();
+  if (plan.sample_blocks != 0 && !config.is_cooperative && !code.may_wait_for_blocks) {
+    state.blocks = std::min(grid_size, plan.sample_blocks);
+  }
+  if (plan.observe && !plan.watched_sites.empty()) {
+    state.is_watched.resize(code.sites.size());
+    for (const std::uint32_t site : plan.watched_sites) state.is_watched.at(site) = true;
+  }
+
+  std::deque<block_scheduler> schedulers;
+  block_scheduler& own = schedulers.emplace_back(state, 0);
+  // A small launch is over before a thread could start. A launch of few blocks may have long ones, so it does not wait.
+  if (workers > 1 && state.blocks > 4 * std::uint64_t{workers}) own.run(instructions_before_threads);
+  if (!own.error) {
+    std::vector<std::jthread> threads;
+    for (unsigned i = 1; i < workers && state.next_block + 1 < state.blocks; ++i) {
+      threads.emplace_back([&other = schedulers.emplace_back(state, i)] { other.run(); });
+    }
+    own.run();
+  }
+
+  const block_scheduler* failed = nullptr;
+  for (const block_scheduler& each : schedulers) {
+    clock_ = std::max(clock_, each.runner.latest_clock);
+    if (each.error && each.failed_block == state.first_failed_block) failed = &each;
+  }
+  const launch_outcome outcome{failed == nullptr, state.blocks_done, state.instructions};
+  if (watcher != nullptr) watcher->end_launch(info, outcome);
+  if (failed != nullptr) std::rethrow_exception(failed->error);
+  return outcome;
+}
+
+}  // namespace warpmem::executor

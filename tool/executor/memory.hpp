@@ -1,0 +1,88 @@
+// Every allocation that a kernel may touch, by device address.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+
+namespace warpmem::executor {
+
+// Addresses that Linux leaves unmapped, so a device pointer used on the host crashes as it does with a GPU.
+namespace address_map {
+inline constexpr std::uint64_t window_size = std::uint64_t{1} << 36;
+inline constexpr std::uint64_t shared_window = 0x1f00'0000'0000;
+inline constexpr std::uint64_t local_window = shared_window + window_size;
+inline constexpr std::uint64_t parameter_window = local_window + window_size;
+inline constexpr std::uint64_t code = parameter_window + window_size;
+inline constexpr std::uint64_t device_begin = 0x2000'0000'0000;
+inline constexpr std::uint64_t device_end = 0x5000'0000'0000;
+}  // namespace address_map
+
+enum class memory_kind : std::uint8_t {
+  device,
+  variable,  // __device__
+  constant,
+  heap,  // malloc in a kernel
+  managed,
+  pinned,
+  registered,  // the program's own memory
+};
+
+struct allocation {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  std::byte* host = nullptr;  // null once freed
+  memory_kind kind = memory_kind::device;
+  std::string name;  // of a variable
+
+  [[nodiscard]] bool is_host_visible() const { return kind >= memory_kind::managed; }
+  [[nodiscard]] bool contains(std::uint64_t first, std::uint64_t bytes) const {
+    return first - address <= size && bytes <= size - (first - address);
+  }
+};
+
+// Allocations are far apart and their addresses are not reused, so a stray access lands in none of them.
+class global_memory {
+ public:
+  global_memory() = default;
+  ~global_memory();
+  global_memory(const global_memory&) = delete;
+  global_memory& operator=(const global_memory&) = delete;
+
+  // Zero-filled and aligned to 512 bytes or more. Null when the host has no room.
+  const allocation* allocate(std::uint64_t size, memory_kind kind, std::string name = {});
+  // Makes the program's own memory reachable. Null if some of it already is.
+  const allocation* adopt(void* host, std::uint64_t size);
+  void release(std::uint64_t address);
+  void release_all_but_variables();
+
+  // The live allocation that holds an address, or null.
+  [[nodiscard]] const allocation* find(std::uint64_t address) const;
+  // The closest allocation, live or lately freed, or null.
+  [[nodiscard]] const allocation* nearest(std::uint64_t address) const;
+  [[nodiscard]] std::uint64_t bytes_in_use(memory_kind kind) const;
+
+ private:
+  void forget(std::uint64_t address);
+
+  std::map<std::uint64_t, allocation> allocations_;
+  std::deque<std::uint64_t> freed_;
+  std::map<memory_kind, std::uint64_t> in_use_;
+  std::uint64_t next_address_ = address_map::device_begin;
+};
+
+inline bool is_device_address(std::uint64_t address) {
+  return address >= address_map::shared_window && address < address_map::device_end;
+}
+
+// Whether a host address is close enough to an allocation to be an overrun of it, and not some other memory.
+bool is_beside(std::uint64_t address, const allocation& near);
+
+// "the 400-byte device allocation at 0x200000100000"
+std::string describe(const allocation& memory);
+// Where `width` bytes at `address` lie against `size` bytes at `base`: "is 4 bytes past the end of".
+std::string describe_position(std::uint64_t address, std::uint64_t width, std::uint64_t base, std::uint64_t size);
+
+}  // namespace warpmem::executor

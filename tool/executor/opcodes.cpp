@@ -1,0 +1,250 @@
+#include "executor/opcodes.hpp"
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "executor/instructions/instructions.hpp"
+
+namespace warpmem::executor {
+namespace {
+
+const std::map<std::string_view, std::string_view> groups = {
+    {"BITS", "b16 b32 b64"},
+    {"INTEGER", "u16 s16 u32 s32 u64 s64"},
+    {"FLOAT", "f32 f64"},
+    {"HALF", "f16 f16x2 bf16 bf16x2"},
+    {"BYTE", "b8 u8 s8"},
+    {"ROUNDING", "rn rz rm rp"},
+    {"COMPARISON", "eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan"},
+    {"SHARED", "shared shared::cta shared::cluster"},
+    {"SPACE", "global local const param param::entry param::func"},
+    {"ORDER", "weak volatile relaxed acquire release acq_rel sc mmio cta cluster gpu sys"},
+    {"CACHING",
+     "nc ca cg cs lu cv wb wt L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last L1::no_allocate "
+     "L2::evict_normal L2::evict_first L2::evict_last L2::evict_unchanged L2::64B L2::128B L2::256B L2::cache_hint"},
+};
+
+// clang-format off
+constexpr opcode table[] = {
+    {"add", lower_integer_sum, "INTEGER", "sat cc"},
+    {"sub", lower_integer_sum, "INTEGER", "sat cc"},
+    {"addc", lower_integer_sum, "u32 s32 u64 s64", "cc"},
+    {"subc", lower_integer_sum, "u32 s32 u64 s64", "cc"},
+    {"mul", lower_integer_product, "INTEGER", "lo hi wide"},
+    {"mad", lower_integer_product, "INTEGER", "lo hi wide sat cc"},
+    {"madc", lower_integer_product, "u32 s32 u64 s64", "lo hi cc"},
+    {"mul24", lower_integer_product, "u32 s32", "lo hi"},
+    {"mad24", lower_integer_product, "u32 s32", "lo hi sat"},
+    {"div", lower_integer_binary, "INTEGER", ""},
+    {"rem", lower_integer_binary, "INTEGER", ""},
+    {"min", lower_integer_binary, "INTEGER", "relu"},
+    {"max", lower_integer_binary, "INTEGER", "relu"},
+    {"abs", lower_integer_sign, "s16 s32 s64", ""},
+    {"neg", lower_integer_sign, "s16 s32 s64", ""},
+    {"sad", lower_sad, "INTEGER", ""},
+    {"dp4a", lower_dot_product, "u32 s32", ""},
+    {"dp2a", lower_dot_product, "u32 s32", "lo hi"},
+
+    {"add", lower_packed_integer, "u16x2 s16x2", ""},
+    {"min", lower_packed_integer, "u16x2 s16x2", "relu"},
+    {"max", lower_packed_integer, "u16x2 s16x2", "relu"},
+    {"vadd2", lower_video, "u32 s32", "sat add"},
+    {"vadd4", lower_video, "u32 s32", "sat add"},
+    {"vsub2", lower_video, "u32 s32", "sat add"},
+    {"vsub4", lower_video, "u32 s32", "sat add"},
+    {"vavrg2", lower_video, "u32 s32", "sat add"},
+    {"vavrg4", lower_video, "u32 s32", "sat add"},
+    {"vabsdiff2", lower_video, "u32 s32", "sat add"},
+    {"vabsdiff4", lower_video, "u32 s32", "sat add"},
+    {"vmin2", lower_video, "u32 s32", "sat add"},
+    {"vmin4", lower_video, "u32 s32", "sat add"},
+    {"vmax2", lower_video, "u32 s32", "sat add"},
+    {"vmax4", lower_video, "u32 s32", "sat add"},
+    {"vset2", lower_video, "u32 s32", "eq ne lt le gt ge add"},
+    {"vset4", lower_video, "u32 s32", "eq ne lt le gt ge add"},
+    {"vshl", lower_video_shift, "u32", "clamp add"},
+    {"vshr", lower_video_shift, "u32", "clamp add"},
+
+    {"and", lower_logic, "pred BITS", ""},
+    {"or", lower_logic, "pred BITS", ""},
+    {"xor", lower_logic, "pred BITS", ""},
+    {"not", lower_logic, "pred BITS", ""},
+    {"cnot", lower_cnot, "BITS", ""},
+    {"lop3", lower_lop3, "b32", ""},
+    {"shl", lower_shift, "BITS", ""},
+    {"shr", lower_shift, "BITS INTEGER", ""},
+    {"shf", lower_funnel_shift, "b32", "l r clamp wrap"},
+    {"popc", lower_bit_count, "b32 b64", ""},
+    {"clz", lower_bit_count, "b32 b64", ""},
+    {"bfind", lower_bit_count, "u32 s32 u64 s64", "shiftamt"},
+    {"brev", lower_brev, "b32 b64", ""},
+    {"bfe", lower_bfe, "u32 s32 u64 s64", ""},
+    {"bfi", lower_bfi, "b32 b64", ""},
+    {"bmsk", lower_bmsk, "b32", "clamp wrap"},
+    {"szext", lower_szext, "u32 s32", "clamp wrap"},
+    {"fns", lower_fns, "b32", ""},
+    {"prmt", lower_prmt, "b32", "f4e b4e rc8 ecl ecr rc16"},
+
+    {"add", lower_float_arithmetic, "FLOAT", "ROUNDING ftz sat"},
+    {"sub", lower_float_arithmetic, "FLOAT", "ROUNDING ftz sat"},
+    {"mul", lower_float_arithmetic, "FLOAT", "ROUNDING ftz sat"},
+    {"fma", lower_float_arithmetic, "FLOAT", "ROUNDING ftz sat"},
+    {"mad", lower_float_arithmetic, "FLOAT", "ROUNDING ftz sat"},
+    {"div", lower_float_arithmetic, "FLOAT", "ROUNDING approx full ftz"},
+    {"rcp", lower_float_arithmetic, "FLOAT", "ROUNDING approx ftz"},
+    {"sqrt", lower_float_arithmetic, "FLOAT", "ROUNDING approx ftz"},
+    {"rsqrt", lower_float_arithmetic, "FLOAT", "approx ftz"},
+    {"sin", lower_float_arithmetic, "f32", "approx ftz"},
+    {"cos", lower_float_arithmetic, "f32", "approx ftz"},
+    {"lg2", lower_float_arithmetic, "f32", "approx ftz"},
+    {"ex2", lower_float_arithmetic, "f32", "approx ftz"},
+    {"tanh", lower_float_arithmetic, "f32", "approx"},
+    {"abs", lower_float_arithmetic, "FLOAT", "ftz"},
+    {"neg", lower_float_arithmetic, "FLOAT", "ftz"},
+    {"copysign", lower_float_arithmetic, "FLOAT", ""},
+    {"min", lower_float_arithmetic, "FLOAT", "ftz NaN"},
+    {"max", lower_float_arithmetic, "FLOAT", "ftz NaN"},
+    {"testp", lower_testp, "FLOAT", "finite infinite number notanumber normal subnormal"},
+
+    {"add", lower_half_arithmetic, "HALF", "rn ftz sat"},
+    {"sub", lower_half_arithmetic, "HALF", "rn ftz sat"},
+    {"mul", lower_half_arithmetic, "HALF", "rn ftz sat"},
+    {"fma", lower_half_arithmetic, "HALF", "rn ftz sat relu"},
+    {"abs", lower_half_arithmetic, "HALF", "ftz"},
+    {"neg", lower_half_arithmetic, "HALF", "ftz"},
+    {"min", lower_half_arithmetic, "HALF", "ftz NaN"},
+    {"max", lower_half_arithmetic, "HALF", "ftz NaN"},
+    {"ex2", lower_half_arithmetic, "HALF", "approx ftz"},
+    {"tanh", lower_half_arithmetic, "HALF", "approx"},
+
+    {"setp", lower_setp, "BITS INTEGER FLOAT HALF", "COMPARISON and or xor ftz"},
+    {"set", lower_set, "BITS INTEGER FLOAT HALF", "COMPARISON and or xor ftz"},
+    {"selp", lower_selp, "BITS INTEGER FLOAT", ""},
+    {"slct", lower_slct, "BITS INTEGER FLOAT", "ftz"},
+
+    {"mov", lower_mov, "pred BITS b128 INTEGER FLOAT HALF", ""},
+    {"cvt.pack", lower_cvt_pack, "u8 s8 u16 s16 s32 b32", "sat"},
+    {"cvt", lower_cvt, "u8 s8 INTEGER FLOAT HALF tf32 e4m3x2 e5m2x2", "ROUNDING rna rni rzi rmi rpi ftz sat relu satfinite"},
+    {"cvta", lower_cvta, "u64", "to SPACE SHARED"},
+    {"isspacep", lower_isspacep, "", "SPACE SHARED"},
+
+    {"ld", lower_load, "BYTE BITS b128 INTEGER FLOAT", "SPACE SHARED ORDER CACHING v2 v4"},
+    {"ldu", lower_load, "BYTE BITS b128 INTEGER FLOAT", "global v2 v4"},
+    {"st", lower_store, "BYTE BITS b128 INTEGER FLOAT", "SPACE SHARED ORDER CACHING v2 v4"},
+    {"atom", lower_atomic, "BITS b128 INTEGER FLOAT HALF", "global SHARED ORDER add inc dec min max and or xor exch cas noftz L2::cache_hint v2 v4"},
+    {"red", lower_atomic, "BITS INTEGER FLOAT HALF", "global SHARED ORDER add inc dec min max and or xor noftz L2::cache_hint v2 v4"},
+    {"tex.1d.v4", lower_tex, "u32 s32 f32", ""},
+    {"prefetch", lower_hint, "", "global local L1 L2 CACHING"},
+    {"prefetchu", lower_hint, "", "L1"},
+    {"applypriority", lower_hint, "", "global L2::evict_normal"},
+    {"discard", lower_hint, "", "global L2"},
+    {"createpolicy", lower_createpolicy, "b64", "fractional range cvt global L2 CACHING"},
+    {"membar", lower_fence, "", "cta gl sys proxy alias"},
+    {"fence", lower_fence, "", "ORDER SHARED proxy alias async global mbarrier_init"},
+
+    {"cp.async.commit_group", lower_copy_group, "", ""},
+    {"cp.async.wait_group", lower_copy_group, "", ""},
+    {"cp.async.wait_all", lower_copy_group, "", ""},
+    {"cp.async.mbarrier.arrive", lower_copy_arrive, "b64", "noinc SHARED"},
+    {"cp.async.bulk.commit_group", lower_copy_group, "", ""},
+    {"cp.async.bulk.wait_group", lower_copy_group, "", "read"},
+    {"cp.async.bulk.prefetch", lower_hint, "", "L2 global L2::cache_hint"},
+    {"cp.async.bulk", lower_bulk_copy, "", "SHARED global mbarrier::complete_tx::bytes bulk_group L2::cache_hint"},
+    {"cp.async", lower_async_copy, "", "SHARED global CACHING"},
+    {"mbarrier.init", lower_mbarrier, "b64", "SHARED"},
+    {"mbarrier.inval", lower_mbarrier, "b64", "SHARED"},
+    {"mbarrier.expect_tx", lower_mbarrier, "b64", "SHARED ORDER"},
+    {"mbarrier.complete_tx", lower_mbarrier, "b64", "SHARED ORDER"},
+    {"mbarrier.arrive", lower_mbarrier, "b64", "SHARED ORDER expect_tx noComplete"},
+    {"mbarrier.arrive_drop", lower_mbarrier, "b64", "SHARED ORDER expect_tx noComplete"},
+    {"mbarrier.test_wait", lower_mbarrier_wait, "b64", "SHARED ORDER parity"},
+    {"mbarrier.try_wait", lower_mbarrier_wait, "b64", "SHARED ORDER parity"},
+    {"mbarrier.pending_count", lower_mbarrier_pending_count, "b64", ""},
+
+    {"bar.warp.sync", lower_collective, "", ""},
+    {"bar", lower_barrier, "u32 pred", "cta sync arrive red popc and or"},
+    {"barrier", lower_barrier, "u32 pred", "cta sync arrive red popc and or aligned"},
+    {"shfl.sync", lower_collective, "b32", "up down bfly idx"},
+    {"vote.sync", lower_collective, "pred b32", "all any uni ballot"},
+    {"match", lower_collective, "b32 b64", "any all sync"},
+    {"redux.sync", lower_collective, "u32 s32 b32", "add min max and or xor"},
+    {"elect.sync", lower_collective, "", ""},
+    {"activemask", lower_activemask, "b32", ""},
+
+    {"bra", lower_branch, "", "uni"},
+    {"brx.idx", lower_branch, "", "uni"},
+    {"call", lower_call, "", "uni"},
+    {"ret", lower_stop, "", "uni"},
+    {"exit", lower_stop, "", ""},
+    {"trap", lower_stop, "", ""},
+    {"brkpt", lower_stop, "", ""},
+    {"nanosleep", lower_nanosleep, "u32", ""},
+    {"griddepcontrol", lower_hint, "", "launch_dependents wait"},
+    {"pmevent", lower_hint, "", "mask"},
+};
+// clang-format on
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> words;
+  std::istringstream in{std::string(text)};
+  for (std::string word; std::getline(in, word, separator);) words.push_back(word);
+  return words;
+}
+
+struct pattern {
+  const opcode* row = nullptr;
+  std::vector<std::string> leading;
+  std::set<std::string> allowed;
+};
+
+std::multimap<std::string, pattern> make_patterns() {
+  std::multimap<std::string, pattern> patterns;
+  for (const opcode& row : table) {
+    const std::vector<std::string> name = split(row.name, '.');
+    pattern made{&row, {name.begin() + 1, name.end()}, {}};
+    for (const std::string_view list : {row.types, row.modifiers}) {
+      for (const std::string& word : split(list, ' ')) {
+        const auto group = groups.find(word);
+        for (const std::string& each : split(group != groups.end() ? group->second : word, ' '))
+          made.allowed.insert(each);
+      }
+    }
+    patterns.emplace(name[0], std::move(made));
+  }
+  return patterns;
+}
+
+}  // namespace
+
+const opcode* find_opcode(const ptx::instruction& source) {
+  // Never destroyed, since a program may launch a kernel from a destructor of its own at exit.
+  static const auto& patterns = *new auto(make_patterns());
+  const auto [first, last] = patterns.equal_range(source.opcode);
+  for (auto each = first; each != last; ++each) {
+    const pattern& candidate = each->second;
+    const auto [unmatched, rest] = std::ranges::mismatch(candidate.leading, source.modifiers);
+    if (unmatched == candidate.leading.end() && std::all_of(rest, source.modifiers.end(), [&](const std::string& word) {
+          return candidate.allowed.contains(word);
+        })) {
+      return candidate.row;
+    }
+  }
+  return nullptr;
+}
+
+std::string describe_opcodes() {
+  std::ostringstream page;
+  page << "# Supported PTX instructions\n\n"
+          "This page is generated from the table in `tool/executor/opcodes.cpp`. An instruction runs if one row lists\n"
+          "its name and all of its types and modifiers. Any other stops the program with status 122 when it is "
+          "reached.\n"
+          "A word in capitals is a group from the second table.\n\n"
+          "| Instruction | Types | Modifiers |\n| --- | --- | --- |\n";
+  for (const opcode& row : table) page << "| `" << row.name << "` | " << row.types << " | " << row.modifiers << " |\n";
+  page << "\n| Group | Members |\n| --- | --- |\n";
+  for (const auto& [name, members] : groups) page << "| " << name << " | " << members << " |\n";
+  return page.str();
+}
+
+}  // namespace warpmem::executor
