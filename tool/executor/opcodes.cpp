@@ -165,10 +165,10 @@ constexpr opcode table[] = {
     {"bar.warp.sync", lower_collective, "", ""},
     {"bar", lower_barrier, "u32 pred", "cta sync arrive red popc and or"},
     {"barrier", lower_barrier, "u32 pred", "cta sync arrive red popc and or aligned"},
-    {"shfl.sync", lower_collective, "b32", "up down bfly idx"},
-    {"vote.sync", lower_collective, "pred b32", "all any uni ballot"},
+    {"shfl", lower_collective, "b32", "sync up down bfly idx"},
+    {"vote", lower_collective, "pred b32", "sync all any uni ballot"},
     {"match", lower_collective, "b32 b64", "any all sync"},
-    {"redux.sync", lower_collective, "u32 s32 b32", "add min max and or xor"},
+    {"redux", lower_collective, "u32 s32 b32", "sync add min max and or xor"},
     {"elect.sync", lower_collective, "", ""},
     {"activemask", lower_activemask, "b32", ""},
 

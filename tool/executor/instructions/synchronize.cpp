@@ -239,6 +239,7 @@ void lower_barrier(builder& b) {
 }
 
 void lower_collective(builder& b) {
+  if (!b.has("sync")) builder::refuse();
   const auto after = [&](collective first, std::initializer_list<std::string_view> names) {
     if (b.which(names) < 0) builder::refuse();
     return static_cast<collective>(static_cast<int>(first) + b.which(names));

@@ -1,0 +1,21 @@
+#!/bin/bash
+# Records what the programs here print. Run it on a machine with an sm_90 GPU: record.sh [OUTPUT_FOLDER]
+set -euo pipefail
+here=$(dirname "$0")
+out=${1:-$here}
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+
+record() { # output name, source name, nvcc flags
+  nvcc -std=c++17 -arch=sm_90 "${@:3}" "$here/$2.cu" -o "$work/$1" && "$work/$1" >"$out/$1.txt"
+}
+
+jobs=()
+for name in instructions cooperation language runtime_calls algorithms; do
+  record $name $name & jobs+=($!)
+done
+record language_debug language -G & jobs+=($!)
+record cooperation_debug cooperation -G & jobs+=($!)
+status=0
+for job in "${jobs[@]}"; do wait "$job" || status=1; done
+exit $status

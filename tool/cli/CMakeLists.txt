@@ -1,0 +1,15 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(warpmem elf.cpp main.cpp program.cpp)
+target_link_libraries(warpmem PRIVATE warpmem_process CLI11::CLI11)
+target_compile_definitions(warpmem PRIVATE WARPMEM_VERSION="${PROJECT_VERSION}"
+                                           $<TARGET_PROPERTY:warpmem_executor,INTERFACE_COMPILE_DEFINITIONS>)
+# Optimising CLI11 takes most of a minute and gains nothing.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+include(explain.cmake OPTIONAL)
+
+# The command looks for its runtime in ../lib/warpmem, so a prefix can be moved.
+add_dependencies(warpmem warpmem_cudart12 warpmem_cudart13)
+add_custom_target(warpmem_tool DEPENDS warpmem)
+set_target_properties(warpmem PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS warpmem RUNTIME DESTINATION bin)
