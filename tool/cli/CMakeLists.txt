@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(warpmem elf.cpp main.cpp program.cpp)
+add_executable(warpmem elf.cpp main.cpp nvcc.cpp program.cpp)
 target_link_libraries(warpmem PRIVATE warpmem_process CLI11::CLI11)
 target_compile_definitions(warpmem PRIVATE WARPMEM_VERSION="${PROJECT_VERSION}"
                                            $<TARGET_PROPERTY:warpmem_executor,INTERFACE_COMPILE_DEFINITIONS>)

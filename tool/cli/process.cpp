@@ -109,7 +109,9 @@ std::optional<std::filesystem::path> find_on_path(const std::string& name) {
 
 temporary_folder::temporary_folder() {
   const char* parent = std::getenv("TMPDIR");
-  const std::filesystem::path base = std::filesystem::absolute(parent != nullptr && *parent != 0 ? parent : "/tmp");
+  std::filesystem::path base = std::filesystem::absolute(parent != nullptr && *parent != 0 ? parent : "/tmp");
+  // nvcc puts the paths that it writes to in shell commands, with no escaping.
+  if (base.string().find_first_of(" \"'`$\\,\n") != std::string::npos) base = "/tmp";
   std::string name = base / "warpmem-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) {
     throw failure("cannot make a temporary folder in " + base.string() + ": " + std::strerror(errno));

@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <csignal>
-#include <fstream>
 #include <iostream>
-#include <sstream>
 
+#include "cli/closed_libraries.hpp"
 #include "cli/elf.hpp"
 
 namespace warpmem::cli {
@@ -16,34 +15,12 @@ namespace {
 namespace fs = std::filesystem;
 namespace status = runtime::exit_status;
 
-struct closed_library {
-  std::string_view file_prefix, symbol_prefix, name;
-};
-
-constexpr closed_library closed_libraries[] = {{"libcublas", "cublas", "cuBLAS"},
-                                               {"libcufft", "cufft", "cuFFT"},
-                                               {"libcurand", "curand", "cuRAND's host API"},
-                                               {"libcusolver", "cusolver", "cuSOLVER"},
-                                               {"libcusparse", "cusparse", "cuSPARSE"},
-                                               {"libcudnn", "cudnn", "cuDNN"},
-                                               {"libnccl", "nccl", "NCCL"},
-                                               {"libnpp", "npp", "NPP"},
-                                               {"libnvjpeg", "nvjpeg", "nvJPEG"},
-                                               {"libcutensor", "cutensor", "cuTENSOR"},
-                                               {"libcuda.so", "cuInit", "the CUDA driver API"}};
-
-[[noreturn]] void refuse(const closed_library& library) {
-  throw failure("the program uses " + std::string(library.name) +
-                    ", which is closed and talks to the GPU's driver directly, so it cannot be emulated",
-                status::unsupported);
-}
-
 void check_program(const fs::path& program) {
   const std::optional<elf_summary> summary = read_elf(program);
   if (!summary) return;
   for (const closed_library& library : closed_libraries) {
     for (const std::string& needed : summary->needed_libraries) {
-      if (needed.starts_with(library.file_prefix)) refuse(library);
+      if (needed.starts_with(library.file_prefix)) library.refuse();
     }
   }
   if (summary->has_device_code && !summary->imports_runtime) {
@@ -95,47 +72,6 @@ void preload_stand_ins(const fs::path& program, environment& variables) {
 }
 
 }  // namespace
-
-bool is_source_file(const fs::path& path) {
-  constexpr std::string_view extensions[] = {".cu", ".cpp", ".cc", ".cxx", ".c"};
-  return std::ranges::find(extensions, path.extension().string()) != std::end(extensions);
-}
-
-fs::path find_nvcc() {
-  if (const auto found = find_on_path("nvcc")) return *found;
-  for (const char* home :
-       std::initializer_list<const char*>{std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"), "/usr/local/cuda"}) {
-    if (home != nullptr && exists(fs::path(home) / "bin" / "nvcc")) return fs::path(home) / "bin" / "nvcc";
-  }
-  throw failure(
-      "nvcc is needed to compile a source file, and it is not on PATH. Install the CUDA toolkit, 12.4 or later");
-}
-
-void compile(const program_options& options, const std::vector<std::string>& extra_flags, const fs::path& output) {
-  // PTX alone is asked for, which saves ptxas's time.
-  const std::string architecture = "compute_" + std::to_string(options.architecture != 0 ? options.architecture : 90);
-  std::vector<std::string> command{find_nvcc(), "-arch=" + architecture, "--extended-lambda", "-o", output};
-  if (std::ranges::count(options.nvcc_flags, "-G") == 0) command.emplace_back("-lineinfo");
-  command.insert(command.end(), extra_flags.begin(), extra_flags.end());
-  for (const std::string& input : options.inputs) {
-    if (!fs::is_regular_file(input)) throw failure("there is no file " + input);
-    command.push_back(input.starts_with('-') ? "./" + input : input);
-  }
-  command.insert(command.end(), options.nvcc_flags.begin(), options.nvcc_flags.end());
-
-  const temporary_folder scratch;
-  const fs::path log = scratch.path() / "nvcc.log";
-  const int result = run_process(command, {{{"TMPDIR", scratch.path()}}, log, log});
-  std::ostringstream captured;
-  captured << std::ifstream(log).rdbuf();
-  const std::string messages = captured.str();
-  for (const closed_library& library : closed_libraries) {
-    if (messages.find("undefined reference to `" + std::string(library.symbol_prefix)) != std::string::npos)
-      refuse(library);
-  }
-  std::cerr << messages;
-  if (result != 0) throw failure("nvcc could not compile " + options.inputs.front());
-}
 
 fs::path prepare_program(const program_options& options, const temporary_folder& folder) {
   const std::string& first = options.inputs.at(0);

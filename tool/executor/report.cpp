@@ -8,6 +8,7 @@ namespace warpmem::executor {
 namespace {
 
 constexpr std::size_t max_callers_shown = 12;
+constexpr std::size_t max_name_shown = 300;
 
 // The operation's line, then those that it was inlined into or called from.
 std::vector<ptx::source_line> source_lines(const warp& w, const op& at) {
@@ -26,13 +27,19 @@ std::vector<ptx::source_line> source_lines(const warp& w, const op& at) {
   return lines;
 }
 
+// A Thrust kernel's full name fills a screen.
+std::string short_name(const ptx::function& kernel) {
+  const std::string name = ptx::demangle(kernel.name);
+  return name.size() <= max_name_shown ? name : name.substr(0, max_name_shown) + "...";
+}
+
 std::string report(const warp& w, const op& at, unsigned lane, const std::string& title, const std::string& detail) {
   const kernel& code = w.runner.launch.code;
   const extent thread = thread_position(w, lane);
   const extent& block = w.parent.position;
   std::string text = fmt::format("{}\n  kernel:  {}\n  thread:  ({}, {}, {}) of block ({}, {}, {})\n  source:  {}",
-                                 title, ptx::demangle(code.source->name), thread.x, thread.y, thread.z, block.x,
-                                 block.y, block.z, short_location(w, at));
+                                 title, short_name(*code.source), thread.x, thread.y, thread.z, block.x, block.y,
+                                 block.z, short_location(w, at));
   const std::vector<ptx::source_line> lines = source_lines(w, at);
   if (const ptx::source_line* own = ptx::user_line(lines)) {
     const std::size_t position = own - lines.data();

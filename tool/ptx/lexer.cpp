@@ -135,7 +135,8 @@ std::string lexer::expect_string() {
       result += static_cast<char>(*code);
       i += 3;
     } else {
-      result += quoted[++i];
+      ++i;
+      result += quoted[i] == 'n' ? '\n' : quoted[i] == 't' ? '\t' : quoted[i];
     }
   }
   return result;

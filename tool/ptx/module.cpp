@@ -9,6 +9,17 @@
 #include "ptx/parser.hpp"
 
 namespace warpmem::ptx {
+namespace {
+
+std::string restore_quotes(std::string_view path) {
+  std::string result;
+  for (; !path.empty(); path.remove_prefix(path.starts_with(quote_in_path) ? quote_in_path.size() : 1)) {
+    result += path.starts_with(quote_in_path) ? '"' : path[0];
+  }
+  return result;
+}
+
+}  // namespace
 
 module::module(std::string text) :text_(std::move(text)) {
   if (text_.size() > max_text_size) throw syntax_error(1, "the text is larger than 1 GiB");
@@ -41,7 +52,7 @@ module::module(std::string text) :text_(std::move(text)) {
       in.expect(";");
     } else if (in.accept(".file")) {
       const auto index = static_cast<std::uint32_t>(in.expect_integer(UINT32_MAX));
-      files_[index] = in.expect_string();
+      files_[index] = restore_quotes(in.expect_string());
       while (in.accept(",")) in.expect_integer();
     } else if (in.accept(".section")) {
       in.next();

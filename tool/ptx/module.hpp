@@ -10,6 +10,8 @@ namespace warpmem::ptx {
 inline constexpr std::size_t max_text_size = std::size_t{1} << 30;
 inline constexpr std::uint64_t max_variable_size = std::uint64_t{1} << 36;
 inline constexpr unsigned max_nesting = 64;
+// ptxas cannot read a file's name with a double quote in it, so this noncharacter (U+FDD0) stands for one.
+inline constexpr std::string_view quote_in_path = "\xef\xb7\x90";
 
 // Not thread-safe: find() fills a cache. References that it returns live as long as the module.
 class module {

@@ -45,6 +45,7 @@ int main() {
   size_t bytes = 0;
   int* bins = random_array<int>(100, 1);
   check(cub::DeviceHistogram::HistogramEven(nullptr, bytes, source.get(), bins, 101, 0, 1 << 30, count));
-  check(cub::DeviceHistogram::HistogramEven(random_array<char>(bytes + 1, 1), bytes, source.get(), bins, 101, 0, 1 << 30, count));
+  check(cub::DeviceHistogram::HistogramEven(random_array<char>(bytes + 1, 1), bytes, source.get(), bins, 101, 0,
+                                            1 << 30, count));
   print_digest("histogram", bins, 100);
 }

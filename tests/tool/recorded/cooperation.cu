@@ -46,7 +46,8 @@ __global__ void votes(const unsigned* in, unsigned* out) {
     mix(sum, __match_any_sync(mask, (v % 3ULL) << 40));
     mix(sum, __match_all_sync(mask, threadIdx.x / 8, &same));
     mix(sum, same);
-    mix(sum, __reduce_add_sync(mask, v) ^ __reduce_min_sync(mask, v) ^ __reduce_max_sync(mask, static_cast<int>(v * 99991)));
+    mix(sum,
+        __reduce_add_sync(mask, v) ^ __reduce_min_sync(mask, v) ^ __reduce_max_sync(mask, static_cast<int>(v * 99991)));
     mix(sum, __reduce_and_sync(mask, v | 0xf0f0) + __reduce_or_sync(mask, v & 0x1111) + __reduce_xor_sync(mask, v));
   }
   out[global_id()] = sum;
@@ -115,7 +116,8 @@ __device__ void update_all(unsigned* at, unsigned v) {
   atomicAdd(reinterpret_cast<__nv_bfloat16*>(at + 16), __float2bfloat16(v % 16 == 0));
   atomicAdd(reinterpret_cast<float*>(at + 17), 1e-44F);
   for (unsigned old = 0, seen = 0; (seen = atomicCAS(at + 18, old, old + v)) != old;) old = seen;
-  atomicCAS(reinterpret_cast<unsigned short*>(at + 19) + 1, static_cast<unsigned short>(0), static_cast<unsigned short>(9));
+  atomicCAS(reinterpret_cast<unsigned short*>(at + 19) + 1, static_cast<unsigned short>(0),
+            static_cast<unsigned short>(9));
   atomicAdd(at + 21, atomicExch(at + 20, 7));
 }
 
@@ -198,9 +200,11 @@ __global__ void bulk_copies(const unsigned* in, unsigned* out) {
     asm volatile("fence.proxy.async;" ::: "memory");
     __syncthreads();
     if (threadIdx.x == 5) {
-      asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 384; cp.async.bulk.commit_group;"
-                   "cp.async.bulk.wait_group.read 0;" ::"l"(out + first),
-                   "r"(static_cast<unsigned>(__cvta_generic_to_shared(tile))) : "memory");
+      asm volatile(
+          "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 384; cp.async.bulk.commit_group;"
+          "cp.async.bulk.wait_group.read 0;" ::"l"(out + first),
+          "r"(static_cast<unsigned>(__cvta_generic_to_shared(tile)))
+          : "memory");
     }
     __syncthreads();
   }
@@ -228,9 +232,9 @@ __global__ void groups(const unsigned* in, unsigned* out) {
 int main() {
   unsigned* in = random_array<unsigned>(words, 1000000);
   unsigned* out = random_array<unsigned>(words, 1);
-#define RUN(kernel)                                   \
+#define RUN(kernel)                                    \
   check(cudaMemset(out, 0, words * sizeof(unsigned))); \
-  kernel<<<5, 96>>>(in, out);                         \
+  kernel<<<5, 96>>>(in, out);                          \
   print_digest(#kernel, out, words)
   RUN(shuffles);
   RUN(votes);

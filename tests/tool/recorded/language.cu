@@ -44,8 +44,8 @@ __global__ void calls(const unsigned* in, unsigned* out) {
   const mixed turned = rotate(rotate({static_cast<char>(v), v * 1.0, {1, -2, 3}}, v), v / 3);
   unsigned count = 0;
   const shape* made = v % 2 == 0 ? new shape : new triangle;
-  out[global_id()] = turned.tag + turned.parts[0] * 7 + static_cast<unsigned>(turned.weight) + fibonacci(v % 7, &count) +
-                     functions[v % 3](v) + made->area(v % 100);
+  out[global_id()] = turned.tag + turned.parts[0] * 7 + static_cast<unsigned>(turned.weight) +
+                     fibonacci(v % 7, &count) + functions[v % 3](v) + made->area(v % 100);
   out[threads + global_id()] = count;
   delete made;
 }
@@ -97,16 +97,18 @@ __global__ void spaces(const unsigned* in, unsigned* out, const __grid_constant_
   copied.scale[v % 13] += 1;
   __syncthreads();
   const unsigned* choices[] = {&own[v % 9], &dynamic[34 - rank], in + rank, second_counter};
-  out[global_id()] = read_any(choices[v % 4]) + bytes[v % 35] * table[v % 5] + fixed.scale[v % 13] + copied.scale[rank % 13] +
-                     fixed.bias + managed_value + __ldcs(reinterpret_cast<const char4*>(in) + v % 99).z;
+  out[global_id()] = read_any(choices[v % 4]) + bytes[v % 35] * table[v % 5] + fixed.scale[v % 13] +
+                     copied.scale[rank % 13] + fixed.bias + managed_value +
+                     __ldcs(reinterpret_cast<const char4*>(in) + v % 99).z;
 }
 
 __global__ void wide_integers(const unsigned* in, unsigned* out) {
   const unsigned v = in[global_id()];
-  const __int128 big = (static_cast<__int128>(scramble(v)) << 90) - scramble(v + 1) * 0x123456789LL;
+  const __int128 big = (static_cast<__int128>(scramble(v)) << 90) - scramble(v + 1) * 0x12345678LL;
   const __int128 result = big / (v + 3) * 5 % (static_cast<__int128>(v + 1) << 50);
   out[global_id()] = static_cast<unsigned>(result >> 40) + __vaddus4(v, scramble(v)) + __vcmpgts2(v, scramble(v)) +
-                     __vabsdiffu4(v, 77) + __vimax3_s32(v, 5, scramble(v)) + __fns(v, 0, 2) + __hadd(static_cast<int>(v), -9);
+                     __vabsdiffu4(v, 77) + __vimax3_s32(v, 5, scramble(v)) + __fns(v, 0, 2) +
+                     __hadd(static_cast<int>(v), -9);
 }
 
 __global__ void exact_math(const unsigned* in, unsigned* out) {
@@ -114,22 +116,37 @@ __global__ void exact_math(const unsigned* in, unsigned* out) {
   const __half2 h = __hfma2(__floats2half2_rn(x, y), __float2half2_rn(0.3F), __floats2half2_rn(y, 1));
   const __nv_bfloat16 b = __hmax(__float2bfloat16(x) + __float2bfloat16(y), __float2bfloat16(-7));
   int exponent = 0;
-  const float results[] = {x * y - y,   fmodf(x, y),  sqrtf(y),       roundf(x),        frexpf(x, &exponent), ldexpf(y, exponent),
-                           sinf(x),     cosf(x * 1e6F), logf(y),      __low2float(h),   __high2float(h),      __bfloat162float(b),
-                           static_cast<float>(sin(x * 1e12)), static_cast<float>(exp(x / 9.0)), remainderf(x, y), nextafterf(x, y)};
+  const float results[] = {x * y - y,
+                           fmodf(x, y),
+                           sqrtf(y),
+                           roundf(x),
+                           frexpf(x, &exponent),
+                           ldexpf(y, exponent),
+                           sinf(x),
+                           cosf(x * 1e6F),
+                           logf(y),
+                           __low2float(h),
+                           __high2float(h),
+                           __bfloat162float(b),
+                           static_cast<float>(sin(x * 1e12)),
+                           static_cast<float>(exp(x / 9.0)),
+                           remainderf(x, y),
+                           nextafterf(x, y)};
   for (int i = 0; i < 16; ++i) out[i * threads + global_id()] = __float_as_uint(results[i]);
 }
 
 __global__ void approximate_math(float* out) {
   const float x = 0.61F * threadIdx.x + 0.2F;
   const double d = x;
-  const double results[] = {expf(x),   powf(x, 2.5F), tanf(x),   atan2f(x, 2), erff(x),  tanhf(x),     cbrtf(x),
-                            lgammaf(x), __expf(x),     rsqrtf(x), log(d),       pow(d, d), tgamma(d),    j0(d),
-                            erfc(d),   asinh(d),      normcdfinv(d / 9), hypot(d, 3.0), __fdividef(3, x), sinpi(d)};
+  const double results[] = {
+      expf(x),    powf(x, 2.5F), tanf(x),           atan2f(x, 2),  erff(x),          tanhf(x),  cbrtf(x),
+      lgammaf(x), __expf(x),     rsqrtf(x),         log(d),        pow(d, d),        tgamma(d), j0(d),
+      erfc(d),    asinh(d),      normcdfinv(d / 9), hypot(d, 3.0), __fdividef(3, x), sinpi(d)};
   for (int i = 0; i < 20; ++i) out[i * 4 + threadIdx.x] = static_cast<float>(results[i]);
 }
 
-__global__ void textures(cudaTextureObject_t floats, cudaTextureObject_t bytes, cudaTextureObject_t scaled, float* out) {
+__global__ void textures(cudaTextureObject_t floats, cudaTextureObject_t bytes, cudaTextureObject_t scaled,
+                         float* out) {
   const int index = static_cast<int>(global_id()) - 5;
   const char4 small = tex1Dfetch<char4>(bytes, index);
   out[global_id()] = tex1Dfetch<float2>(floats, index).y + small.x * 3 + small.w;
@@ -150,8 +167,8 @@ cudaTextureObject_t make_texture(void* data, size_t count, cudaTextureReadMode m
 
 __global__ void print() {
   const char word[] = {'a', static_cast<char>('b' + threadIdx.x), 0};
-  printf("%d|%5u|%-4x|%lld|%c|%s|%.1s|%8.3f|%e|%g|%%|%hd|%+05ld\n", -static_cast<int>(threadIdx.x), 7U, 255, -(1LL << 40), 'z',
-         word, "cut", 3.14159F, 1e-9, 0.5, static_cast<short>(-2), 42L);
+  printf("%d|%5u|%-4x|%lld|%c|%s|%.1s|%8.3f|%e|%g|%%|%hd|%+05ld\n", -static_cast<int>(threadIdx.x), 7U, 255,
+         -(1LL << 40), 'z', word, "cut", 3.14159F, 1e-9, 0.5, static_cast<short>(-2), 42L);
 }
 
 int main() {

@@ -72,11 +72,11 @@ __device__ __noinline__ void record(case_results* into, const char* name, uint64
 }
 
 // Each takes an instruction's text and its sources. The letter is the kind of result: 16, 32 or 64 bits, or `p`.
-#define CASE(type, kind, name, text, ...)                  \
-  {                                                        \
-    type result;                                           \
+#define CASE(type, kind, name, text, ...)                     \
+  {                                                           \
+    type result;                                              \
     asm volatile("{" text ";}" : kind(result) : __VA_ARGS__); \
-    record(out++, name, result);                           \
+    record(out++, name, result);                              \
   }
 #define H(text, ...) CASE(uint16_t, "=h", text, text, __VA_ARGS__)
 #define R(text, ...) CASE(uint32_t, "=r", text, text, __VA_ARGS__)

@@ -1,0 +1,146 @@
+// `warpmem run` as a user types it.
+#include <gmock/gmock.h>
+
+#include "support/command.hpp"
+
+namespace warpmem::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+constexpr const char* empty_kernel = "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }\n";
+
+class run_command_line : public testing::Test {
+ protected:
+  std::string add_file(const std::string& name, const std::string& text) {
+    write_file(folder.path() / name, text);
+    return folder.path() / name;
+  }
+
+  std::string build(const std::string& text, std::vector<std::string> flags) {
+    std::string program = folder.path() / "built";
+    flags.insert(flags.begin(), {WARPMEM_NVCC, add_file("built.cu", text), "-o", program});
+    EXPECT_EQ(run_command(flags).status, 0);
+    return program;
+  }
+
+  static void expect_refusal(const std::vector<std::string>& arguments, int status, const std::string& reason) {
+    const command_result result = run_tool(arguments);
+    EXPECT_EQ(result.status, status);
+    EXPECT_EQ(result.out, "");
+    EXPECT_THAT(result.err, HasSubstr(reason));
+  }
+
+  cli::temporary_folder folder;
+};
+
+TEST_F(run_command_line, compiles_and_links_several_files_with_the_users_flags) {
+  add_file("include/twice.cuh", "__device__ int twice(int x);\nextern __device__ int bias;\n");
+  const std::string other =
+      add_file("twice.cu", "__device__ int bias = 3;\n__device__ int twice(int x) { return 2 * x; }");
+  const std::string main = add_file("main.cu", R"(
+    #include <cstdio>
+    #include "twice.cuh"
+    static_assert(__cplusplus >= 202002L);
+    __global__ void k() { printf("%d\n", twice(N) + bias); }
+    int main(int argc, char** argv) {
+      k<<<1, 1>>>();
+      cudaDeviceSynchronize();
+      for (int i = 1; i < argc; ++i) puts(argv[i]);
+      return 7;
+    })");
+  const command_result result = run_tool({"run", main, other, "-I", folder.path() / "include", "-DN=20", "-std=c++20",
+                                          "-rdc=true", "--", "a b", "--", "-I'$x"});
+  EXPECT_EQ(result.err, "");
+  EXPECT_EQ(result.out, "43\na b\n--\n-I'$x\n");
+  EXPECT_EQ(result.status, 7);
+}
+
+TEST_F(run_command_line, paths_and_macros_stay_text) {
+  const std::string odd = "a b'c\"d $(false) `e,\u00e9";
+  add_file(odd + "/beside.h", "#include <cstdio>\n");
+  add_file(odd + "/include/far.h", "");
+  const std::string source = add_file(odd + "/" + odd + ".cu",
+                                      "#include \"beside.h\"\n#include <far.h>\n__global__ void k() { __trap(); }\n"
+                                      "int main() { puts(TEXT); k<<<1, 1>>>(); }\n");
+  const command_result result =
+      run_tool({"run", source, "-I", folder.path() / odd / "include", "-DTEXT=\"$HOME, `id`\""},
+               {{"TMPDIR", folder.path() / odd}});
+  EXPECT_EQ(result.out, "$HOME, `id`\n");
+  EXPECT_THAT(result.err, HasSubstr(source + ":3\n"));
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path() / odd), {}), 3) << "temporary files are left";
+}
+
+TEST_F(run_command_line, finds_its_runtime_in_a_moved_prefix) {
+  const fs::path prefix = folder.path() / "moved prefix";
+  fs::create_directories(prefix / "bin");
+  fs::create_directories(prefix / "lib");
+  fs::copy(tool_path(), prefix / "bin");
+  const std::vector<std::string> command{prefix / "bin" / "warpmem", "run", program_path("faults")};
+  EXPECT_THAT(run_command(command).err, HasSubstr("the installation is incomplete"));
+  fs::copy(tool_path().parent_path() / "../lib/warpmem", prefix / "lib/warpmem");
+  EXPECT_EQ(run_command(command).out, "started\n");
+}
+
+TEST_F(run_command_line, reaches_programs_that_another_starts) {
+  EXPECT_EQ(run_tool({"run", "env", "--", program_path("faults"), "overrun"}).status, 121);
+}
+
+TEST_F(run_command_line, an_interrupt_stops_an_endless_kernel) {
+  // Only the tool gets the signal. If it or the program outlived it, the status would be that of the later kill.
+  const command_result result = run_command({"timeout", "--foreground", "--preserve-status", "-s", "INT", "-k", "60",
+                                             "1", tool_path(), "run", program_path("faults"), "--", "endless"});
+  EXPECT_EQ(result.status, 130);
+}
+
+TEST_F(run_command_line, a_static_runtime_gets_the_way_to_rebuild) {
+  expect_refusal({"run", build(empty_kernel, {})}, 122, "NVCC_APPEND_FLAGS='-cudart shared");
+}
+
+TEST_F(run_command_line, a_program_with_no_ptx_gets_the_way_to_rebuild) {
+  expect_refusal({"run", build(empty_kernel, {"-cudart", "shared", "-gencode", "arch=compute_80,code=sm_80"})}, 122,
+                 "no PTX. Rebuild it with -arch=sm_80");
+}
+
+TEST_F(run_command_line, a_closed_library_gets_the_reason) {
+  const std::string source =
+      add_file("blas.cu", "extern \"C\" int cublasCreate_v2(void*);\nint main() { cublasCreate_v2(0); }");
+  expect_refusal({"run", source}, 122, "uses cuBLAS, which is closed");
+}
+
+TEST_F(run_command_line, a_compile_error_shows_nvccs_message) {
+  expect_refusal({"run", add_file("bad.cu", "int main() { return missing; }")}, 125, "bad.cu(1): error");
+}
+
+TEST_F(run_command_line, damaged_programs_are_refused) {
+  const std::string whole = read_file(program_path("faults"));
+  std::string broken = whole;
+  const std::string magic = "\x50\xed\x55\xba";
+  for (std::size_t at = broken.find(magic); at != std::string::npos; at = broken.find(magic, at + 1))
+    broken[at + 13] = 1;
+  for (const auto& [bytes, reason] :
+       {std::pair{whole.substr(0, 5000), "is damaged: it ends before byte"}, {broken, "damaged fatbin at byte 6"}}) {
+    const std::string program = add_file("damaged", bytes);
+    fs::permissions(program, fs::perms::owner_all);
+    const command_result result = run_tool({"run", program, "--", "overrun"});
+    EXPECT_EQ(result.status, 125);
+    EXPECT_THAT(result.err, HasSubstr(reason));
+  }
+}
+
+TEST_F(run_command_line, usage_errors_name_their_cause) {
+  const std::string program = program_path("faults");
+  expect_refusal({"run"}, 125, "input is required");
+  expect_refusal({"run", "missing.cu"}, 125, "there is no file missing.cu");
+  expect_refusal({"run", folder.path()}, 125, "there is no file");
+  expect_refusal({"run", add_file("notes.txt", "text")}, 125, "neither an executable nor a .cu source file");
+  expect_refusal({"run", program, "overrun"}, 125, "arguments go after --");
+  expect_refusal({"run", add_file("app.cu", empty_kernel), "100"}, 125, "arguments go after --");
+  expect_refusal({"run", program, "-DN=1"}, 125, "compiler flags do not apply");
+  expect_refusal({"run", program, "--arch", "sm_12"}, 125, "sm_75");
+  expect_refusal({"run", program, "--max-instructions", "-1"}, 125, "--max-instructions");
+}
+
+}  // namespace
+}  // namespace warpmem::test

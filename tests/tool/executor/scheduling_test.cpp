@@ -1,0 +1,126 @@
+// Where lanes meet again, the order of blocks, and what an observer is told.
+#include <algorithm>
+#include <cfenv>
+#include <mutex>
+
+#include "kernel_fixture.hpp"
+
+namespace warpmem::executor {
+namespace {
+
+using scheduling = kernel_fixture;
+using testing::ElementsAre;
+
+struct recorder : observer {
+  launch_plan begin_launch(const launch_info&) override { return plan; }
+  void access(const memory_event& event) override {
+    const std::scoped_lock lock(guard);
+    masks.push_back(event.active);
+    spaces.push_back(event.space);
+    last_addresses.push_back(event.addresses[std::bit_width(event.active) - 1]);
+    blocks.push_back(event.block);
+  }
+  void end_launch(const launch_info&, const launch_outcome& result) override { outcome = result; }
+
+  launch_plan plan;
+  launch_outcome outcome;
+  std::mutex guard;
+  std::vector<lane_mask> masks;
+  std::vector<ptx::state_space> spaces;
+  std::vector<std::uint64_t> last_addresses, blocks;
+};
+
+const std::string mark = "st.global.u32 [own], id;";
+
+TEST_F(scheduling, lanes_meet_after_a_branch_wherever_the_text_puts_its_sides) {
+  recorder seen;
+  run("setp.lt.u32 %p1, id, 4; @%p1 bra far;" + mark + "join:" + mark + "ret; far:" + mark + "bra join;", {}, {32},
+      &seen);
+  EXPECT_THAT(seen.masks, ElementsAre(0xfffffff0, 0xf, 0xffffffff));
+}
+
+TEST_F(scheduling, lanes_meet_after_a_branch_that_some_return_from) {
+  recorder seen;
+  run("setp.ge.u32 %p1, id, 8; @%p1 bra join; setp.lt.u32 %p2, id, 4; @%p2 bra out;" + mark + "join:" + mark +
+          "out: ret;",
+      {}, {32}, &seen);
+  EXPECT_THAT(seen.masks, ElementsAre(0xf0, 0xfffffff0));
+}
+
+TEST_F(scheduling, lanes_meet_at_each_iteration_and_after_the_loop) {
+  recorder seen;
+  // Lane n goes round n + 1 times, and odd lanes go back early.
+  run("mov.u32 %r1, 0; and.b32 %r2, id, 1; setp.ne.u32 %p2, %r2, 0; top: setp.gt.u32 %p1, %r1, id; @%p1 bra after;" +
+          mark + "add.u32 %r1, %r1, 1; @%p2 bra top; bra top; after:" + mark,
+      {}, {4}, &seen);
+  EXPECT_THAT(seen.masks, ElementsAre(0xf, 0xe, 0xc, 0x8, 0xf));
+}
+
+TEST_F(scheduling, a_loop_with_two_entries_runs) {
+  run("mov.u32 %r1, id; setp.lt.u32 %p1, id, 2; @%p1 bra second; first: add.u32 %r1, %r1, 10;"
+      "second: add.u32 %r1, %r1, 1; setp.lt.u32 %p2, %r1, 20; @%p2 bra first; st.global.u32 [own], %r1;",
+      {}, {4});
+  EXPECT_THAT((std::array{word(0), word(1), word(2), word(3)}), ElementsAre(23, 24, 24, 25));
+}
+
+TEST_F(scheduling, a_table_branch_sends_each_lane_its_own_way) {
+  run("rem.u32 %r1, id, 3; mov.u32 %r2, 0; table: .branchtargets a, b, c; brx.idx %r1, table;"
+      "a: add.u32 %r2, %r2, 1; b: add.u32 %r2, %r2, 10; c: activemask.b32 %r3; add.u32 %r2, %r2, %r3; st.u32 [own], "
+      "%r2;",
+      {}, {4});
+  EXPECT_THAT((std::array{word(0), word(1), word(2), word(3)}), ElementsAre(26, 25, 15, 26));
+}
+
+TEST_F(scheduling, global_atomics_run_in_the_order_of_the_blocks) {
+  machine.settings.threads = 4;
+  run("atom.global.add.u32 %r1, [data], 1; mad.wide.u32 %rd1, %r1, 4, data; st.global.u32 [%rd1+4], block;", {1000},
+      {1});
+  for (std::uint32_t i = 0; i < 1000; ++i) ASSERT_EQ(word(i + 1), i);
+}
+
+TEST_F(scheduling, the_lowest_faulting_block_is_reported_whichever_thread_gets_there_first) {
+  machine.settings.threads = 4;
+  EXPECT_REPORT(outcome("setp.eq.u32 %p1, block, 0; @%p1 ret; setp.gt.u32 %p1, block, 1; @%p1 trap; mov.u32 %r1, 0;"
+                        "slow: add.u32 %r1, %r1, 1; setp.lt.u32 %p2, %r1, 500000; @%p2 bra slow; trap;",
+                        {8}),
+                "fault: the kernel trapped", "of block (1, 0, 0)");
+}
+
+TEST_F(scheduling, the_hosts_rounding_mode_neither_leaks_in_nor_is_lost) {
+  std::fesetround(FE_UPWARD);
+  run("add.rn.f32 %r1, 0f3F800000, 0f30000000; st.global.u32 [data], %r1;");
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(word(0), 0x3f800000);
+}
+
+TEST_F(scheduling, a_generic_access_gives_an_event_for_each_space) {
+  declarations = ".shared .b8 first[20]; .shared .align 8 .b8 second[8];";
+  recorder seen;
+  run("cvta.shared.u64 %rd2, first; cvta.shared.u64 %rd1, second; setp.lt.u32 %p1, id, 8; selp.b64 %rd1, own, %rd1, "
+      "%p1;"
+      "ld.u32 %r1, [%rd1+4];",
+      {}, {32}, &seen);
+  EXPECT_THAT(seen.masks, ElementsAre(0xff, 0xffffff00));
+  EXPECT_THAT(seen.spaces, ElementsAre(ptx::state_space::global, ptx::state_space::shared));
+  EXPECT_THAT(seen.last_addresses, ElementsAre(data.address + 32, 28));
+}
+
+TEST_F(scheduling, samples_are_spread_over_the_grid) {
+  recorder seen;
+  seen.plan.sample_blocks = 4;
+  run("ld.global.u32 %r1, [own];", {50, 20}, {32}, &seen);
+  EXPECT_THAT(seen.blocks, testing::UnorderedElementsAre(0, 250, 500, 750));
+  EXPECT_EQ(seen.outcome.blocks_run, 4);
+  EXPECT_EQ(seen.outcome.warp_instructions, 4 * 5);
+}
+
+TEST_F(scheduling, an_observer_hears_of_a_launch_that_faults) {
+  recorder seen;
+  EXPECT_THROW(run(mark + "trap;", {}, {32}, &seen), fault);
+  EXPECT_FALSE(seen.outcome.completed);
+  EXPECT_EQ(seen.masks.size(), 1);
+}
+
+}  // namespace
+}  // namespace warpmem::executor

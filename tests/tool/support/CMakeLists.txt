@@ -1,0 +1,27 @@
+add_library(warpmem_test_support STATIC command.cpp)
+target_include_directories(warpmem_test_support PUBLIC ..)
+target_link_libraries(warpmem_test_support PUBLIC warpmem_process GTest::gmock GTest::gtest_main)
+target_compile_definitions(warpmem_test_support PRIVATE WARPMEM_TOOL="$<TARGET_FILE:warpmem>"
+                           WARPMEM_PROGRAMS="${PROJECT_BINARY_DIR}/test-programs" WARPMEM_SOURCES="${PROJECT_SOURCE_DIR}")
+# Test code gains nothing from optimisation, and compiles in half the time without it.
+target_compile_options(warpmem_test_support PUBLIC -O0)
+
+# warpmem_test(NAME SOURCES ... [LINK targets] [NEEDS targets]): a GoogleTest program, with one CTest test for each case.
+function(warpmem_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LINK;NEEDS")
+  add_executable(${name} ${test_SOURCES})
+  target_link_libraries(${name} PRIVATE warpmem_test_support ${test_LINK})
+  if(test_NEEDS)
+    add_dependencies(${name} ${test_NEEDS})
+  endif()
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+endfunction()
+
+# warpmem_test_program(NAME SOURCE [nvcc flags]): a CUDA program for tests to run, as target test_program_NAME. It holds
+# sm_90 PTX alone, with the assertions and line table that `warpmem run FILE.cu` would give it.
+function(warpmem_test_program name source)
+  add_executable(test_program_${name} ${source})
+  set_target_properties(test_program_${name} PROPERTIES OUTPUT_NAME ${name} CUDA_ARCHITECTURES 90-virtual
+                                                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
+  target_compile_options(test_program_${name} PRIVATE -UNDEBUG $<$<NOT:$<IN_LIST:-G,${ARGN}>>:-lineinfo> ${ARGN})
+endfunction()

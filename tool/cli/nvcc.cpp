@@ -1,0 +1,127 @@
+// Compiles the user's sources. nvcc builds shell commands from its arguments and does not escape them, so any path or
+// macro that a shell would interpret is handed over through a file instead.
+#include <algorithm>
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+#include "cli/closed_libraries.hpp"
+#include "cli/program.hpp"
+#include "ptx/module.hpp"
+
+namespace warpmem::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// nvcc also splits the value of a flag at commas.
+bool is_unsafe(const std::string& text) { return text.find_first_of("\"'`$\\,\n") != std::string::npos; }
+
+// For a path that #include cannot spell.
+void copy_under_own_name(const std::string& path, const fs::path& copy) {
+  std::ofstream out(copy);
+  out << "#line 1 \"";
+  for (const char& c : path) {
+    out << (c == '"' ? ptx::quote_in_path : c == '\n' ? "\\n" : c == '\\' ? "\\\\" : std::string_view(&c, 1));
+  }
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  out << "\"\n" << text.view().substr(text.view().starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
+
+class command_builder {
+ public:
+  explicit command_builder(fs::path scratch) : scratch_(std::move(scratch)) {}
+
+  void add_input(const std::string& input) {
+    if (!fs::is_regular_file(input)) {
+      throw failure("there is no file " + input +
+                    (is_source_file(input) ? "" : ". A program's own arguments go after --"));
+    }
+    const std::string path = fs::canonical(input);
+    if (!is_unsafe(path) && !is_unsafe(input)) return words.push_back(input.starts_with('-') ? "./" + input : input);
+    const fs::path stand_in = fresh_name().replace_extension(fs::path(input).extension());
+    if (!is_source_file(input)) {
+      fs::copy_file(path, stand_in);
+    } else if (path.find_first_of("\"\n") == std::string::npos) {
+      std::ofstream(stand_in) << "#include \"" << path << "\"\n";
+    } else {
+      copy_under_own_name(path, stand_in);
+      add_link("-I", fs::path(path).parent_path());
+    }
+    words.push_back(stand_in);
+  }
+
+  void add_flag(const std::string& flag) {
+    const std::string kind = flag.substr(0, 2), value = flag.substr(kind.size());
+    if ((kind == "-I" || kind == "-L") && is_unsafe(value)) {
+      add_link(kind, value);
+    } else if (kind == "-D" && is_unsafe(value)) {
+      const fs::path header = fresh_name();
+      const std::size_t equals = value.find('=');
+      std::ofstream(header) << "#define " << value.substr(0, equals) << ' '
+                            << (equals == std::string::npos ? "1" : value.substr(equals + 1)) << '\n';
+      words.insert(words.end(), {"-include", header});
+    } else {
+      words.push_back(flag);
+    }
+  }
+
+  std::vector<std::string> words;
+
+ private:
+  [[nodiscard]] fs::path fresh_name() const { return scratch_ / ("input" + std::to_string(words.size())); }
+
+  void add_link(const std::string& flag, const fs::path& folder) {
+    const fs::path link = fresh_name();
+    fs::create_directory_symlink(fs::absolute(folder), link);
+    words.push_back(flag + link.string());
+  }
+
+  fs::path scratch_;
+};
+
+}  // namespace
+
+bool is_source_file(const fs::path& path) {
+  constexpr std::string_view extensions[] = {".cu", ".cpp", ".cc", ".cxx", ".c"};
+  return std::ranges::find(extensions, path.extension().string()) != std::end(extensions);
+}
+
+fs::path find_nvcc() {
+  if (const auto found = find_on_path("nvcc")) return *found;
+  const char* const homes[] = {std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"), "/usr/local/cuda"};
+  for (const char* home : homes) {
+    if (home != nullptr && exists(fs::path(home) / "bin" / "nvcc")) return fs::path(home) / "bin" / "nvcc";
+  }
+  throw failure(
+      "nvcc is needed to compile a source file, and it is not on PATH. Install the CUDA toolkit, 12.4 or later");
+}
+
+void compile(const program_options& options, const std::vector<std::string>& extra_flags, const fs::path& output) {
+  const temporary_folder scratch;
+  command_builder command(scratch.path());
+  // PTX alone is asked for, which saves ptxas's time.
+  const std::string architecture = "compute_" + std::to_string(options.architecture != 0 ? options.architecture : 90);
+  command.words = {find_nvcc(), "-arch=" + architecture, "--extended-lambda", "-o", output};
+  if (std::ranges::count(options.nvcc_flags, "-G") == 0) command.add_flag("-lineinfo");
+  command.words.insert(command.words.end(), extra_flags.begin(), extra_flags.end());
+  for (const std::string& input : options.inputs) command.add_input(input);
+  for (const std::string& flag : options.nvcc_flags) command.add_flag(flag);
+
+  const fs::path log = scratch.path() / "nvcc.log";
+  const int result = run_process(command.words, {{{"TMPDIR", scratch.path()}}, log, log});
+  std::ostringstream captured;
+  captured << std::ifstream(log).rdbuf();
+  const std::string messages = captured.str();
+  for (const closed_library& library : closed_libraries) {
+    if (messages.find("undefined reference to `" + std::string(library.symbol_prefix)) != std::string::npos) {
+      library.refuse();
+    }
+  }
+  std::cerr << messages;
+  if (result != 0) throw failure("nvcc could not compile " + options.inputs.front());
+}
+
+}  // namespace warpmem::cli
