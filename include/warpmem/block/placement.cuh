@@ -1,0 +1,37 @@
+// Where a table can live, and where it lives by default.
+#pragma once
+
+#include <warpmem/detail/config.cuh>
+
+namespace warpmem {
+
+enum class placement {
+  constant,    // constant memory: fast only when a warp's lanes agree on the row
+  global,      // global memory, through the read-only path
+  texture,     // a linear texture
+  shared,      // shared memory, row by row
+  transposed,  // shared memory, column by column: no bank conflicts while a column fits 128 bytes
+  replicated,  // shared memory, with copies across the banks, as many as the budget allows
+  shuffle,     // a warp's registers: every lane must make every look-up together
+  permute,     // each thread's registers, for up to 16 bytes
+};
+
+namespace detail {
+
+// Shared memory that a kernel can declare without asking for more.
+inline constexpr size_t static_shared_limit = 48 * 1024;
+inline constexpr size_t default_table_budget = 32 * 1024;
+
+// The fastest placement for random rows among those that are safe in divergent code. Fitted to `bench tables`.
+WARPMEM_HOST_DEVICE constexpr placement default_placement(size_t entry_bytes, size_t rows, size_t columns,
+                                                          size_t budget = default_table_budget) {
+  const size_t entry = power_above(entry_bytes), bytes = entry * rows * columns;
+  if (bytes <= 128) return placement::shared;  // one word in each bank
+  if (entry * rows <= 128 && entry >= 4) return placement::transposed;
+  if (bytes * 2 <= budget) return placement::replicated;
+  if (bytes <= budget) return placement::shared;
+  return placement::global;
+}
+
+}  // namespace detail
+}  // namespace warpmem

@@ -1,0 +1,79 @@
+// A block's tile of records, in and out of shared memory.
+#pragma once
+
+#include <cooperative_groups.h>
+
+#include <warpmem/detail/staging.cuh>
+#include <warpmem/thread/span.cuh>
+
+namespace warpmem {
+
+// A tile of up to `Capacity` records. It keeps its array's offset from a 16-byte boundary, so that all but its edges
+// move in bulk (sm_90), by cp.async (sm_80) or in 16-byte words.
+//
+// The whole block calls `load` and `store` together, with the same spans, and each synchronises the block on entry and
+// on return. Arrays are in global memory, aligned for T.
+template <class T, size_t Capacity>
+class block_tile {
+  static_assert(detail::check_element<T>());
+  static constexpr size_t margin = detail::most<size_t>(alignof(T), 16);
+
+ public:
+  struct storage {
+    alignas(margin) char bytes[margin + detail::image_room(Capacity * sizeof(T)) + 16];
+    unsigned long long arrivals;
+  };
+
+  // Copies the first `Capacity` records of `source`, or all if there are fewer, and returns them in shared memory.
+  template <class Span>
+  static WARPMEM_DEVICE span<T> load(const cooperative_groups::thread_block&, storage& shared, Span source) {
+    const span<const T> records = detail::unmarked(source);
+    const span<T> tile = reserve(shared, records);
+    const detail::team block = detail::block_team();
+    detail::bulk_barrier barrier(&shared.arrivals);
+    detail::fence_all_for_bulk();
+    __syncthreads();
+    if (block.rank == 0) barrier.create();
+    detail::fetch_bulk<detail::mark_of<Span>>(block, detail::bytes_of(tile.data()), detail::bytes_of(records.data()),
+                                              tile.size_bytes(), detail::extent_of(records), barrier);
+    detail::await_words();
+    __syncthreads();
+    if constexpr (detail::has_bulk_copy) {
+      barrier.wait(block.rank == 0);
+      __syncthreads();
+      if (block.rank == 0) barrier.destroy();
+    }
+    return tile;
+  }
+
+  // An unfilled tile for the first `Capacity` records of `target`, placed so that `store` to it is fastest. Any thread
+  // may call this: it only computes a span.
+  template <class Span>
+  static WARPMEM_DEVICE span<T> reserve(storage& shared, Span target) {
+    const auto records = detail::unmarked(target);
+    return {reinterpret_cast<T*>(shared.bytes + margin + detail::misalignment(records.data(), 16)),
+            detail::least(records.size(), Capacity)};
+  }
+
+  // Copies `tile`, all or part of what `load` or `reserve` returned, to the start of `target`. Records past the end of a
+  // short `target` are dropped.
+  template <class Span>
+  static WARPMEM_DEVICE void store(const cooperative_groups::thread_block&, span<const T> tile, Span target) {
+    const span<T> records = detail::writable(target);
+    const detail::team block = detail::block_team();
+    const auto bytes = static_cast<unsigned>(detail::least(tile.size_bytes(), records.size_bytes()));
+    char* to = detail::bytes_of(records.data());
+    const char* image = detail::bytes_of(tile.data());
+    detail::fence_all_for_bulk();
+    __syncthreads();
+    if (detail::misalignment(to, 16) == detail::misalignment(image, 16)) {
+      detail::flush_bulk<detail::mark_of<Span>>(block, to, image, bytes);
+      if (block.rank == 0) detail::await_bulk_stores();
+    } else {
+      detail::flush<detail::mark_of<Span>, false>(block, to, image, bytes);
+    }
+    __syncthreads();
+  }
+};
+
+}  // namespace warpmem

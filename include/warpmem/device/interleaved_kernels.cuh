@@ -1,0 +1,127 @@
+// The kernels for interleaved rows, where word w of row r is word w * count + r of the array.
+#pragma once
+
+#include <warpmem/device/sequence_kernel.cuh>
+
+namespace warpmem::detail {
+
+struct interleaved_arguments {
+  extent values;
+  char* out;
+  size_t length, count;
+};
+
+inline constexpr unsigned interleaved_threads = 128;
+
+// A thread walks one row. `Word` is the elements in a word. `Aligned` says that both arrays start on 16-byte boundaries.
+template <class Walker, int Word, bool Aligned, cache_mark InMark, cache_mark OutMark, class Ends, class Step>
+__global__ void __launch_bounds__(interleaved_threads) interleaved_kernel(interleaved_arguments args, Ends ends, Step given) {
+  using input = typename Walker::input;
+  constexpr int bytes = Word * Walker::in_size, made = Word * Walker::out_size;
+  constexpr int width = Aligned ? widest_word(bytes) : Walker::in_align;
+  constexpr int made_align = Aligned ? widest_word(made) : Walker::out_align;
+  constexpr int depth = most(1, least(128 / bytes, 16));
+  auto step = staged_step<typename Ends::state_type>(given);
+  const size_t row = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (row >= args.count) return;
+  const access<InMark> reader;
+  const access<OutMark> writer;
+  const char* in = args.values.begin + row * bytes;
+  char* out = args.out + row * made;
+  cell<typename Ends::state_type> state;
+  state.set(ends.start(row));
+
+  const auto load_word = [&](const char* from) {
+    if constexpr (width >= 4) return read_window<bytes, width, width>(from, reader);
+    else if constexpr (width == bytes) return reader.template load<bytes>(from);
+    else return read_bounded<bytes>(from, args.values, reader);
+  };
+  const auto run_words = [&](auto count) {
+    words_for<bytes> held[decltype(count)::value];
+#pragma unroll
+    for (auto& word : held) {
+      word = load_word(in);
+      in += args.count * bytes;
+    }
+#pragma unroll
+    for (const auto& word : held) {
+      [[maybe_unused]] const auto result = Walker::template run<bytes>(step, state, word);
+      if constexpr (Walker::writes) write_exact<made, most(4, widest_word(made)), made_align>(out, result, writer);
+      out += args.count * made;
+    }
+  };
+  size_t words = args.length / Word;
+  const auto going = [&] { return !Walker::done(step, state.value); };
+#pragma unroll 1
+  for (; words >= depth && going(); words -= depth) run_words(cuda::std::integral_constant<int, depth>{});
+#pragma unroll 1
+  for (; words != 0 && going(); --words) run_words(cuda::std::integral_constant<int, 1>{});
+
+  constexpr int unit = Walker::unit;
+#pragma unroll 1
+  for (int left = args.length % Word * Walker::in_size; left > 0 && going(); left -= unit) {
+    const auto value = read_bounded<unit>(in, {args.values.begin, in + left}, reader);
+    if constexpr (Walker::piece_bytes != 0) {
+      Walker::run_last_piece(step, state, value, least(left, unit), out, writer);
+    } else if constexpr (Walker::writes) {
+      reinterpret_cast<cell<typename Walker::output>*>(out)->set(Walker::advance(step, state, extract<input>(value)));
+    } else {
+      Walker::advance(step, state, extract<input>(value));
+    }
+    in += unit;
+    out += Walker::out_bytes(unit);
+  }
+  ends.finish(row, state.value, args.length);
+}
+
+struct transpose_arguments {
+  char* plain;
+  char* woven;
+  extent readable;
+  size_t pitch, row_bytes, count;
+  unsigned tiles_per_row;
+};
+
+inline constexpr unsigned transpose_threads = 256;
+
+// The words on a side of a tile.
+template <int Bytes>
+inline constexpr unsigned transpose_side = Bytes <= 32 ? 32 : (Bytes <= 512 ? 8 : 1);
+
+// Transposes a square of `Bytes`-byte words through shared memory, to the interleaved layout if `Weave` and else from it.
+template <int Bytes, bool Weave, cache_mark InMark, cache_mark OutMark>
+__global__ void __launch_bounds__(transpose_threads) transpose_kernel(transpose_arguments args) {
+  constexpr unsigned side = transpose_side<Bytes>, each = divide_up(side * side, transpose_threads);
+  struct alignas(most(4, widest_word(Bytes))) word {
+    words_for<Bytes> value;
+  };
+  __shared__ word square[side][side + 1];
+  const size_t first_row = size_t{blockIdx.x / args.tiles_per_row} * side;
+  const size_t first_word = size_t{blockIdx.x % args.tiles_per_row} * side;
+
+  // Calls `visit(address, real bytes, slot)`, with adjacent threads on words that are adjacent in that layout.
+  const auto for_words = [&](bool woven, auto visit) {
+#pragma unroll
+    for (unsigned i = 0; i < each; ++i) {
+      const unsigned item = threadIdx.x + i * transpose_threads;
+      const unsigned r = woven ? item % side : item / side, w = woven ? item / side : item % side;
+      const size_t row = first_row + r, at = (first_word + w) * Bytes;
+      if (item >= side * side || row >= args.count || at >= args.row_bytes) continue;
+      visit(woven ? args.woven + at * args.count + row * Bytes : args.plain + row * args.pitch + at,
+            static_cast<unsigned>(least<size_t>(args.row_bytes - at, Bytes)), square[r][w]);
+    }
+  };
+  for_words(!Weave, [&](const char* from, unsigned, word& slot) {
+    slot = {read_bounded<Bytes>(from, args.readable, access<InMark, load_path::readonly>{})};
+  });
+  __syncthreads();
+  for_words(Weave, [&](char* to, unsigned real, word slot) {
+    if (real == Bytes) {
+      write_exact<Bytes, 16, 1>(to, slot.value, access<OutMark>{});
+    } else {
+      write_first(to, slot.value, real, access<OutMark>{});
+    }
+  });
+}
+
+}  // namespace warpmem::detail

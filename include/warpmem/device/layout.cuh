@@ -1,0 +1,143 @@
+// One description of spans and equal rows, and the host's checks on it.
+#pragma once
+
+#include <warpmem/detail/tiling.cuh>
+#include <warpmem/device/rows.cuh>
+
+namespace warpmem::detail {
+
+// What a kernel knows about an array when it is compiled.
+template <class T, cache_mark Mark, bool Rows = false, bool Pitched = false>
+struct operand {
+  using value = cuda::std::remove_cv_t<T>;
+  static constexpr cache_mark mark = Mark;
+  static constexpr bool is_const = cuda::std::is_const_v<T>, is_rows = Rows, is_pitched = Pitched;
+  // What two calls must share to share a kernel.
+  using essence = operand<value, Mark>;
+  template <cache_mark Other>
+  using remarked = operand<T, Other, Rows, Pitched>;
+};
+
+// What the host knows about it when it is called.
+struct layout {
+  char* data = nullptr;
+  size_t element = 1, length = 0, count = 0, pitch = 0;
+  bool is_rows = false, valid = true;
+
+  template <class T>
+  static layout of(T* data, size_t length, size_t count, size_t pitch, bool is_rows) {
+    static_assert(check_element<T>());
+    const size_t start = address_of(data), room = ~start;
+    if (count <= 1) pitch = length * sizeof(T);
+    layout result{reinterpret_cast<char*>(start), sizeof(T), length, count, pitch, is_rows};
+    if (length == 0 || count == 0) return result;
+    result.valid = start != 0 && start % alignof(T) == 0 && pitch % alignof(T) == 0 && length <= room / sizeof(T) &&
+                   pitch >= result.row_bytes() && count - 1 <= (room - result.row_bytes()) / pitch;
+    return result;
+  }
+
+  size_t size() const { return length * count; }
+  size_t row_bytes() const { return length * element; }
+  bool dense() const { return pitch == row_bytes(); }
+  char* end() const { return size() == 0 ? data : data + (count - 1) * pitch + row_bytes(); }
+  raw_rows raw() const { return {data, pitch}; }
+
+  // Reads dense elements as rows of another shape.
+  void reshape(size_t new_length, size_t new_count) {
+    length = new_length;
+    count = new_count;
+    pitch = row_bytes();
+  }
+};
+
+template <class Array>
+struct array_traits {
+  static_assert(span_traits<Array>::is_span,
+                "this argument must be a span, or uniform or pitched rows: write warpmem::span(pointer, count) or "
+                "warpmem::as_span(container)");
+  using type = operand<typename span_traits<Array>::element, cache_mark::none>;
+  static layout describe(Array array) { return layout::of(array.data(), array.size(), 1, 0, false); }
+};
+
+template <class Array, cache_mark Mark>
+struct array_traits<marked<Array, Mark>> {
+  using type = typename array_traits<Array>::type::template remarked<Mark>;
+  static layout describe(marked<Array, Mark> array) { return array_traits<Array>::describe(array.array); }
+};
+
+template <class Values>
+struct array_traits<uniform_rows<Values>> {
+  using type = operand<typename span_traits<Values>::element, mark_of<Values>, true>;
+  static layout describe(uniform_rows<Values> rows) {
+    const auto values = unmarked(rows.values);
+    const size_t count = rows.length == 0 ? 0 : values.size() / rows.length;
+    layout result = layout::of(values.data(), rows.length, count, rows.length * sizeof(values[0]), true);
+    result.valid = result.valid && result.size() == values.size();
+    return result;
+  }
+};
+
+template <class T>
+struct array_traits<pitched_rows<T>> {
+  using type = operand<T, cache_mark::none, true, true>;
+  static layout describe(pitched_rows<T> rows) { return layout::of(rows.first, rows.length, rows.count, rows.pitch, true); }
+};
+
+template <class Array>
+using operand_of = typename array_traits<Array>::type;
+
+template <class Array>
+layout describe(Array array) {
+  return array_traits<Array>::describe(array);
+}
+
+template <class Array>
+layout describe_output(Array array) {
+  static_assert(!operand_of<Array>::is_const, "an output must be a span or rows of non-const elements");
+  return describe(array);
+}
+
+// Whether any byte belongs to a row of both. Two crops of one image may interleave without overlapping.
+inline bool overlap(const layout& a, const layout& b) {
+  if (a.size() == 0 || b.size() == 0) return false;
+  if (address_of(b.data) < address_of(a.data)) return overlap(b, a);
+  const size_t reach = a.end() - a.data, gap = address_of(b.data) - address_of(a.data);
+  // With equal pitches, every row of `b` meets `a` as its first does.
+  const size_t rows = a.pitch == b.pitch ? 1 : b.count;
+  for (size_t row = 0; row < rows && gap + row * b.pitch < reach; ++row) {
+    const size_t within = (gap + row * b.pitch) % a.pitch;
+    if (within < a.row_bytes() || within + b.row_bytes() > a.pitch) return true;
+  }
+  return false;
+}
+
+// Whether two arrays of one shape are the same elements, which is the one overlap that in-place calls allow.
+inline bool coincide(const layout& a, const layout& b) {
+  return a.data == b.data && a.element == b.element && a.pitch == b.pitch;
+}
+
+// Gives spans the shape of the rows among `arrays`. False if an array is invalid, or sizes or shapes differ.
+template <size_t Count>
+bool conform(layout (&arrays)[Count]) {
+  layout shape = arrays[0];
+  for (const layout& array : arrays) {
+    if (array.is_rows) shape = array;
+  }
+  for (layout& array : arrays) {
+    if (!array.valid || array.size() != shape.size()) return false;
+    if (!array.is_rows) array.reshape(shape.length, shape.count);
+    if (array.length != shape.length || array.count != shape.count) return false;
+  }
+  return true;
+}
+
+// Makes one long row of arrays that have no padding.
+template <size_t Count>
+void flatten(layout (&arrays)[Count]) {
+  for (const layout& array : arrays) {
+    if (!array.dense()) return;
+  }
+  for (layout& array : arrays) array.reshape(array.size(), 1);
+}
+
+}  // namespace warpmem::detail

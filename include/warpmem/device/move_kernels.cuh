@@ -1,0 +1,132 @@
+// The kernels of `copy`, `gather` and `scatter`, which move rows of bytes. Adjacent lanes move adjacent words of a row,
+// and each thread keeps several words in flight.
+#pragma once
+
+#include <warpmem/detail/tiling.cuh>
+#include <warpmem/detail/unaligned.cuh>
+
+namespace warpmem::detail {
+
+enum class move_kind { copy, gather, scatter };
+
+struct move_arguments {
+  raw_rows in, out;
+  extent readable;
+  const void* indices;
+  size_t index_limit;
+  size_t row_bytes;
+  tiling tiles{};  // of words
+  small_divisor words_per_row{1};
+  unsigned line = 16;  // unaligned rows: the boundary in `out` that a row's first word starts from
+};
+
+inline constexpr unsigned move_threads = 256;
+
+template <move_kind Kind>
+WARPMEM_DEVICE void require_index(bool in_range) {
+  if constexpr (Kind == move_kind::gather) {
+    WARPMEM_REQUIRE(in_range, "warpmem::gather", "an index is outside the input");
+  } else if constexpr (Kind == move_kind::scatter) {
+    WARPMEM_REQUIRE(in_range, "warpmem::scatter", "an index is outside the output");
+  }
+}
+
+template <move_kind Kind, class Index, cache_mark InMark, cache_mark IndexMark, cache_mark OutMark>
+struct mover {
+  static constexpr move_kind kind = Kind;
+  using reader = access<InMark, load_path::readonly>;
+  using writer = access<OutMark>;
+
+  struct word {
+    const char* from;  // the rows' starts
+    char* to;
+    size_t column;
+    bool real;
+  };
+
+  // Finds the thread's words, and checks their indices before anything is moved.
+  template <int Count>
+  static WARPMEM_DEVICE void locate(const move_arguments& args, word (&found)[Count]) {
+    const tile part = args.tiles.at(blockIdx.x);
+    bool in_range = true;
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      const unsigned item = threadIdx.x + i * move_threads;
+      const unsigned row = args.words_per_row.divide(item), column = item - row * args.tiles.width;
+      const bool real = row < part.rows && column < part.width;
+      size_t from = part.row + row, to = from;
+      if constexpr (Kind != move_kind::copy) {
+        const char* at = static_cast<const char*>(args.indices) + (real ? from : part.row) * sizeof(Index);
+        const size_t index = widen(extract<Index>(access<IndexMark, load_path::readonly>{}.template load<sizeof(Index)>(at)));
+        in_range &= index < args.index_limit;
+        (Kind == move_kind::gather ? from : to) = index;
+      }
+      found[i] = {args.in.data + from * args.in.pitch, args.out.data + to * args.out.pitch, part.column + column, real};
+    }
+    require_index<Kind>(in_range);
+  }
+};
+
+// For rows whose starts and size are multiples of `Width`.
+template <class Mover, int Width, int Count>
+__global__ void __launch_bounds__(move_threads) move_aligned_kernel(move_arguments args) {
+  typename Mover::word found[Count];
+  Mover::locate(args, found);
+  words_for<Width> held[Count];
+#pragma unroll
+  for (int i = 0; i < Count; ++i) {
+    if (found[i].real) held[i] = typename Mover::reader{}.template load<Width>(found[i].from + found[i].column * Width);
+  }
+#pragma unroll
+  for (int i = 0; i < Count; ++i) {
+    if (found[i].real) typename Mover::writer{}.template store<Width>(found[i].to + found[i].column * Width, held[i]);
+  }
+}
+
+// For any rows of 16 bytes or more. A thread fills aligned 16-byte words of the output, each from two of the input.
+template <class Mover, int Count>
+__global__ void __launch_bounds__(move_threads) move_unaligned_kernel(move_arguments args) {
+  const typename Mover::reader reader;
+  const typename Mover::writer writer;
+  typename Mover::word found[Count];
+  Mover::locate(args, found);
+  words<8> held[Count];
+  unsigned begin[Count], end[Count];  // the bytes of the word that belong to the row
+  bool clipped[Count];
+#pragma unroll
+  for (int i = 0; i < Count; ++i) {
+    const auto at = static_cast<long long>(found[i].column * 16 - misalignment(found[i].to, args.line));
+    begin[i] = static_cast<unsigned>(most(-at, 0ll));
+    end[i] = found[i].real ? static_cast<unsigned>(least(most(static_cast<long long>(args.row_bytes) - at, 0ll), 16ll)) : 0;
+    found[i].from += at;
+    found[i].to += at;
+    const unsigned shift = misalignment(found[i].from, 16);
+    const char* first = found[i].from - shift;
+    clipped[i] = first < args.readable.begin || first + 32 > args.readable.end;
+    if (begin[i] < end[i] && !clipped[i]) {
+      if (shift + begin[i] < 16) splice(held[i], 0, reader.template load<16>(first));
+      if (shift + end[i] > 16) splice(held[i], 4, reader.template load<16>(first + 16));
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < Count; ++i) {
+    if (begin[i] >= end[i]) continue;
+    const unsigned shift = misalignment(found[i].from, 16);
+    if (clipped[i]) {
+#pragma unroll 1
+      for (int half = 0; half < 2; ++half) {
+        splice(held[i], 0, slice<4>(held[i], 4));
+        splice(held[i], 4, load_partial<16>(found[i].from - shift + 16 * half, args.readable, reader));
+      }
+    }
+    shift_down<16, 1>(held[i], shift);
+    const words<4> word = slice<4>(held[i]);
+    if (end[i] - begin[i] == 16) {
+      writer.template store<16>(found[i].to, word);
+    } else {
+      store_partial(found[i].to, word, begin[i], end[i], writer);
+    }
+  }
+}
+
+}  // namespace warpmem::detail

@@ -1,0 +1,81 @@
+// Where each row's state comes from, and where it goes.
+#pragma once
+
+#include <warpmem/device/layout.cuh>
+
+namespace warpmem {
+namespace detail {
+
+template <class State>
+struct state_spans {
+  span<const State> starts;
+  span<State> finals;
+  bool keeps_finals;
+};
+
+template <class Init>
+struct init_traits {
+  static_assert(!span_traits<Init>::is_span, "init is one value for all rows: for one a row, write per_row(starts)");
+  using state_type = Init;
+};
+
+template <class State>
+struct init_traits<state_spans<State>> {
+  using state_type = State;
+};
+
+template <class Init>
+inline constexpr bool is_per_row = !cuda::std::is_same_v<typename init_traits<Init>::state_type, Init>;
+
+struct no_finish {};
+
+// `Result` is void for a transduce.
+template <class State, bool PerRow, class Finish, class Result>
+struct row_ends {
+  static_assert(check_element<State>());
+  using state_type = State;
+
+  cuda::std::conditional_t<PerRow, state_spans<State>, State> init;
+  Finish finisher;
+  Result* results;
+
+  WARPMEM_DEVICE State start(size_t row) const {
+    if constexpr (PerRow) {
+      return init.starts.data()[row];
+    } else {
+      return init;
+    }
+  }
+
+  WARPMEM_DEVICE void finish(size_t row, const State& state, [[maybe_unused]] size_t length) const {
+    if constexpr (PerRow) {
+      if (init.keeps_finals) reinterpret_cast<cell<State>*>(init.finals.data())[row].set(state);
+    }
+    if constexpr (!cuda::std::is_same_v<Finish, no_finish>) {
+      static_assert(cuda::std::is_invocable_r_v<Result, Finish&, const State&, size_t>,
+                    "fold: finish must take (state, length) and return the results' element type");
+      Finish call = finisher;
+      reinterpret_cast<cell<Result>*>(results)[row].set(static_cast<Result>(call(state, length)));
+    } else if constexpr (!cuda::std::is_void_v<Result>) {
+      reinterpret_cast<cell<Result>*>(results)[row].set(state);
+    }
+  }
+};
+
+}  // namespace detail
+
+// As the `init` of fold or transduce: row r starts from starts[r].
+template <class Starts>
+auto per_row(Starts starts) {
+  return detail::state_spans<detail::value_of<Starts>>{detail::unmarked(starts), {}, false};
+}
+
+// The same, and its last state goes to finals[r]. The two may be one span.
+template <class Starts, class Finals>
+auto per_row(Starts starts, Finals finals) {
+  static_assert(cuda::std::is_same_v<detail::value_of<Starts>, detail::value_of<Finals>>,
+                "per_row: starts and finals need one element type");
+  return detail::state_spans<detail::value_of<Starts>>{detail::unmarked(starts), detail::writable(finals), true};
+}
+
+}  // namespace warpmem

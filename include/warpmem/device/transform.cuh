@@ -1,0 +1,105 @@
+// transform: out[i] = op(in[i]), over one or several inputs and outputs.
+#pragma once
+
+#include <warpmem/device/launch.cuh>
+#include <warpmem/device/layout.cuh>
+#include <warpmem/device/transform_kernel.cuh>
+
+namespace warpmem {
+
+using cuda::std::tuple;
+
+namespace detail {
+
+inline int knob[32] = {};  // TUNE
+inline int tune(int i, int otherwise) { return knob[i] ? knob[i] : otherwise; }  // TUNE
+
+template <class Transformer, class Op>
+cudaError_t launch_tiles(const layout (&arrays)[Transformer::arrays], Op op, cudaStream_t stream) {
+  constexpr size_t item_bytes = Transformer::item_bytes, group = Transformer::group;
+  const size_t length = arrays[0].length, count = arrays[0].count;
+  typename Transformer::arguments args{};
+  for (int a = 0; a < Transformer::arrays; ++a) args.arrays[a] = arrays[a].raw();
+  const auto kernel = transform_kernel<Transformer, Op>;
+
+  if constexpr (!Transformer::tiled) {
+    args.tiles = tiling::cut(length, count, 1, 1);
+    return launch(kernel, {divide_up(length * count, 64), 64, stage_bytes<Op>}, stream, op, args);
+  } else {
+    // Small arrays get smaller tiles, so that they still spread over the whole GPU.
+    const size_t budget = least<size_t>(tune(0, 16384), most<size_t>(length * count * item_bytes / tune(1, 512), 2048));
+    const size_t groups = most<size_t>(budget / (group * item_bytes), 1);
+    const auto threads = static_cast<unsigned>(least<size_t>(round_up(groups, 32), tune(2, 128)));
+    const size_t items = (groups + threads / 2) / threads == 0 ? threads * group : (groups + threads / 2) / threads * threads * group;
+
+    args.phase = Transformer::pitched ? tune(3, 16) : tune(3, 128);
+    unsigned width = static_cast<unsigned>(items), rows = 1;
+    if (Transformer::pitched && count > 1) {
+      // Equal parts, so that no block is left with a sliver of a row.
+      width = static_cast<unsigned>(least(length, round_up(divide_up(length, divide_up(length, items)), 16 * group)));
+      if (width == length) {
+        rows = static_cast<unsigned>(most<size_t>(items * item_bytes / Transformer::row_shared_bytes(width, args.phase), 1));
+      }
+      const size_t row_words = width * item_bytes / Transformer::arrays / 16;
+      if (row_words < size_t(tune(4, 16))) args.team_shift = row_words < 4 ? 1 : (row_words < 32 ? 3 : 5);
+    }
+    args.tiles = tiling::cut(length, count, width, rows);
+    args.groups_per_row = small_divisor(most<unsigned>(width / group, 1));
+
+    // A block with a table takes enough tiles to repay staging it.
+    const size_t tiles_per_block = least<size_t>(1 + stage_bytes<Op> / tune(5, 1024), divide_up(args.tiles.tiles, 2048));
+    const size_t shared = stage_bytes<Op> + size_t{rows} * Transformer::row_shared_bytes(width, args.phase);
+    return launch(kernel, {divide_up(args.tiles.tiles, tiles_per_block), threads, shared}, stream, op, args);
+  }
+}
+
+template <bool Tupled, class... In, class... Out, class Op, size_t... I, size_t... O>
+cudaError_t transform_tuples(tuple<In...> in, tuple<Out...> out, Op op, cudaStream_t stream,
+                             cuda::std::index_sequence<I...>, cuda::std::index_sequence<O...>) {
+  static_assert(sizeof...(In) > 0 && sizeof...(Out) > 0, "transform needs at least one input and one output");
+  layout arrays[] = {describe(cuda::std::get<I>(in))..., describe_output(cuda::std::get<O>(out))...};
+  if (!conform(arrays)) return cudaErrorInvalidValue;
+  flatten(arrays);
+  for (size_t o = sizeof...(In); o < sizeof...(In) + sizeof...(Out); ++o) {
+    for (size_t other = 0; other < o; ++other) {
+      const bool in_place = other < sizeof...(In) && coincide(arrays[o], arrays[other]);
+      if (!in_place && overlap(arrays[o], arrays[other])) return cudaErrorInvalidValue;
+    }
+  }
+  if (arrays[0].size() == 0) return cudaSuccess;
+  constexpr bool pitched = (operand_of<In>::is_pitched || ...) || (operand_of<Out>::is_pitched || ...);
+  return launch_tiles<transformer<operand_list<typename operand_of<In>::essence...>,
+                                  operand_list<typename operand_of<Out>::essence...>, Tupled, pitched>>(arrays, op, stream);
+}
+
+template <class Array>
+struct side {
+  static constexpr bool is_tuple = false;
+  using indices = cuda::std::index_sequence<0>;
+  using type = tuple<Array>;
+};
+
+template <class... Arrays>
+struct side<tuple<Arrays...>> {
+  static constexpr bool is_tuple = true;
+  using indices = cuda::std::index_sequence_for<Arrays...>;
+  using type = tuple<cuda::std::decay_t<Arrays>...>;
+};
+
+struct transform_function {
+  template <class In, class Out, class Op>
+  [[nodiscard]] cudaError_t operator()(In in, Out out, Op op, cudaStream_t stream = nullptr) const {
+    return transform_tuples<side<Out>::is_tuple>(typename side<In>::type(in), typename side<Out>::type(out), op, stream,
+                                                 typename side<In>::indices{}, typename side<Out>::indices{});
+  }
+};
+
+}  // namespace detail
+
+// transform(in, out, op): out[i] = op(in[i]).
+// transform(tuple{a, b}, tuple{x, y}, op): tie(x[i], y[i]) = op(a[i], b[i]).
+//
+// Each array is a span, or uniform or pitched rows. An output may be exactly an input with elements of its size.
+inline constexpr detail::transform_function transform{};
+
+}  // namespace warpmem

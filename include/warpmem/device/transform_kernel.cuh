@@ -1,0 +1,256 @@
+// The kernels of `transform`. A block copies a tile of each input to shared memory, its threads turn records into
+// records there, and it copies a tile of each output back.
+#pragma once
+
+#include <cuda/std/tuple>
+
+#include <warpmem/block/stage.cuh>
+#include <warpmem/detail/staging.cuh>
+#include <warpmem/detail/tiling.cuh>
+
+namespace warpmem::detail {
+
+template <int Count>
+struct transform_arguments {
+  raw_rows arrays[Count];  // inputs, then outputs
+  tiling tiles;
+  small_divisor groups_per_row{1};
+  unsigned team_shift;  // log2 of the threads that copy one row
+  unsigned phase;
+};
+
+// `Ins` and `Outs` are lists of operands. `Tupled` says that the op returns a tuple.
+template <class Ins, class Outs, bool Tupled, bool Pitched,
+          class = cuda::std::make_integer_sequence<int, Ins::count>,
+          class = cuda::std::make_integer_sequence<int, Outs::count>>
+struct transformer;
+
+template <class... Operands>
+struct operand_list {
+  static constexpr int count = sizeof...(Operands);
+};
+
+template <class... In, class... Out, bool Tupled, bool Pitched, int... I, int... O>
+struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, cuda::std::integer_sequence<int, I...>,
+                   cuda::std::integer_sequence<int, O...>> {
+  static constexpr int inputs = sizeof...(In), arrays = inputs + sizeof...(Out);
+  static constexpr bool pitched = Pitched;
+  static constexpr size_t item_bytes = (sizeof(typename In::value) + ...) + (sizeof(typename Out::value) + ...);
+  using arguments = transform_arguments<arrays>;
+
+  // Larger records would spill from registers, and leave room for too few threads.
+  static constexpr bool tiled = item_bytes <= 1280;
+
+  // A thread takes a group of adjacent small records at once, so that it moves whole and wide words.
+  static WARPMEM_HOST_DEVICE constexpr int choose_group() {
+    const size_t sizes[] = {sizeof(typename In::value)..., sizeof(typename Out::value)...};
+    for (size_t group = 1;; group *= 2) {
+      bool wide = true;
+      for (const size_t size : sizes) wide = wide && group * size >= 16 && group * size % 4 == 0;
+      if (wide || 2 * group * item_bytes > 128) return static_cast<int>(group);
+    }
+  }
+  static constexpr int group = choose_group();
+
+  // The shared memory for one row of one array.
+  static WARPMEM_HOST_DEVICE unsigned slot_bytes(unsigned width, unsigned size, unsigned phase) {
+    return ((width * size + phase - 1) & ~(phase - 1)) + phase;
+  }
+
+  static WARPMEM_HOST_DEVICE unsigned row_shared_bytes(unsigned width, unsigned phase) {
+    return (slot_bytes(width, sizeof(typename In::value), phase) + ...) +
+           (slot_bytes(width, sizeof(typename Out::value), phase) + ...);
+  }
+
+  template <int Index, class T, class Result>
+  static WARPMEM_DEVICE T output(Result& result) {
+    if constexpr (Tupled) {
+      using cuda::std::get;
+      static_assert(cuda::std::tuple_size<cuda::std::remove_cv_t<Result>>::value == sizeof...(Out),
+                    "transform: op must return a tuple with one value for each output");
+      return convert<T>(get<Index>(result));
+    } else {
+      return convert<T>(result);
+    }
+  }
+
+  template <class T, class Value>
+  static WARPMEM_DEVICE T convert(Value& value) {
+    static_assert(cuda::std::is_convertible_v<Value&, T>, "transform: op must return the output's element type");
+    return static_cast<T>(value);
+  }
+
+  template <class Op>
+  static WARPMEM_DEVICE auto call(Op& op, const typename In::value&... values) {
+    static_assert(cuda::std::is_invocable_v<Op&, const typename In::value&...>,
+                  "transform: op must take one element of each input, by value or by const reference");
+    return op(values...);
+  }
+
+  // Applies `op` to the `Count` records from `Count * index` on, of the rows at `images`.
+  template <int Count, class Op>
+  static WARPMEM_DEVICE void apply(Op& op, char* const (&images)[arrays], unsigned index) {
+    apply_to<Count>(op, images, index,
+                    read_record<Count * sizeof(typename In::value), alignof(typename In::value)>(images[I], index)...,
+                    words_for<Count * sizeof(typename Out::value)>{}...);
+  }
+
+  template <int Count, class Op>
+  static WARPMEM_DEVICE void apply_to(Op& op, char* const (&images)[arrays], unsigned index,
+                                      const words_for<Count * sizeof(typename In::value)>&... in,
+                                      words_for<Count * sizeof(typename Out::value)>... out) {
+#pragma unroll
+    for (int k = 0; k < Count; ++k) {
+      auto result = call(op, extract<typename In::value>(in, k * sizeof(typename In::value))...);
+      (append(out, k * sizeof(typename Out::value), output<O, typename Out::value>(result)), ...);
+    }
+    (write_record<Count * sizeof(typename Out::value), alignof(typename Out::value)>(images[inputs + O], index, out),
+     ...);
+  }
+
+  // Where one row of a tile lies in global memory, and its images in shared memory.
+  struct row_view {
+    char* global[arrays];
+    char* images[arrays];
+  };
+
+  static WARPMEM_DEVICE row_view view(const arguments& args, const tile& part, unsigned row, char* shared) {
+    constexpr unsigned sizes[] = {sizeof(typename In::value)..., sizeof(typename Out::value)...};
+    row_view result;
+#pragma unroll
+    for (int a = 0; a < arrays; ++a) {
+      const unsigned slot = slot_bytes(args.tiles.width, sizes[a], args.phase);
+      result.global[a] = args.arrays[a].data + part.column * sizes[a];
+      if constexpr (Pitched) result.global[a] += (part.row + row) * args.arrays[a].pitch;
+      result.images[a] = shared + row * slot + misalignment(result.global[a], args.phase);
+      shared += Pitched ? args.tiles.rows * slot : slot;
+    }
+    return result;
+  }
+
+  template <class Operand>
+  static WARPMEM_DEVICE void load_row(team copiers, const arguments& args, int a, const row_view& row, unsigned width,
+                                      const bulk_barrier& barrier) {
+    constexpr unsigned size = sizeof(typename Operand::value);
+    const raw_rows rows = args.arrays[a];
+    const size_t last_row = Pitched ? (args.tiles.count - 1) * rows.pitch : 0;
+    const extent readable{rows.data, rows.data + last_row + args.tiles.length * size};
+    if (Pitched && args.team_shift != 0) {
+      fetch<Operand::mark>(copiers, row.images[a], row.global[a], width * size, readable);
+    } else {
+      fetch_bulk<Operand::mark>(copiers, row.images[a], row.global[a], width * size, readable, barrier);
+    }
+  }
+
+  template <class Operand>
+  static WARPMEM_DEVICE void store_row(team copiers, const arguments& args, int a, const row_view& row, unsigned width) {
+    const unsigned bytes = width * sizeof(typename Operand::value);
+    if (Pitched && args.team_shift != 0) {
+      flush<Operand::mark>(copiers, row.global[a], row.images[a], bytes);
+    } else {
+      flush_bulk<Operand::mark>(copiers, row.global[a], row.images[a], bytes);
+    }
+  }
+
+  // Calls `visit(copiers, row)` for each row of the tile that this thread helps to copy.
+  template <class Visit>
+  static WARPMEM_DEVICE void for_rows(const arguments& args, const tile& part, char* shared, Visit visit) {
+    if constexpr (Pitched) {
+      const unsigned shift = has_bulk_copy ? args.team_shift : (args.team_shift == 0 ? 5 : args.team_shift);
+      const team copiers{threadIdx.x & ((1u << shift) - 1), 1u << shift};
+#pragma unroll 1
+      for (unsigned row = threadIdx.x >> shift; row < part.rows; row += blockDim.x >> shift) {
+        visit(copiers, view(args, part, row, shared));
+      }
+    } else {
+      visit(team{threadIdx.x, blockDim.x}, view(args, part, 0, shared));
+    }
+  }
+
+  template <class Op>
+  static WARPMEM_DEVICE void compute(Op& op, const arguments& args, const tile& part, char* shared) {
+    const unsigned groups = part.width / group, rows = Pitched ? part.rows : 1;
+#pragma unroll 1
+    for (unsigned item = threadIdx.x; item < groups * rows; item += blockDim.x) {
+      const unsigned row = rows == 1 ? 0 : args.groups_per_row.divide(item);
+      apply<group>(op, view(args, part, row, shared).images, item - row * groups);
+    }
+    if constexpr (group > 1) {
+      const unsigned loose = part.width % group;
+#pragma unroll 1
+      for (unsigned item = threadIdx.x; item < loose * rows; item += blockDim.x) {
+        const unsigned row = Pitched ? item / loose : 0;
+        apply<1>(op, view(args, part, row, shared).images, groups * group + item - row * loose);
+      }
+    }
+  }
+
+  template <class Op>
+  static WARPMEM_DEVICE void run_tiles(const Op& given, const arguments& args) {
+    __shared__ unsigned long long arrivals;
+    bulk_barrier barrier(&arrivals);
+    if (threadIdx.x == 0) barrier.create();
+    if constexpr (Pitched && has_bulk_copy) __syncthreads();
+    char* shared = dynamic_shared() + stage_bytes<Op>;
+    const auto start_loads = [&](const tile& part) {
+      for_rows(args, part, shared, [&](team copiers, const row_view& row) {
+        (load_row<In>(copiers, args, I, row, part.width, barrier), ...);
+      });
+    };
+
+    unsigned index = blockIdx.x;
+    tile part = locate(args, index);
+    start_loads(part);
+    auto op = staged(given);
+    while (true) {
+      if constexpr (Pitched || !has_bulk_copy) await_words();
+      __syncthreads();
+      barrier.wait(threadIdx.x == 0);
+      compute(op, args, part, shared);
+      fence_for_bulk();
+      __syncthreads();
+      for_rows(args, part, shared, [&](team copiers, const row_view& row) {
+        (store_row<Out>(copiers, args, inputs + O, row, part.width), ...);
+      });
+      // Only an op with a table to amortise takes several tiles.
+      index += gridDim.x;
+      const bool more = stage_bytes<Op> != 0 && index < args.tiles.tiles;
+      if (more) start_loads(part = locate(args, index));
+      if (Pitched || threadIdx.x == 0) await_bulk_sources();
+      if (!more) return;
+    }
+  }
+
+  static WARPMEM_DEVICE tile locate(const arguments& args, unsigned index) {
+    if constexpr (Pitched) return args.tiles.at(index);
+    const size_t column = size_t{index} * args.tiles.width;
+    return {0, column, 1, static_cast<unsigned>(least<size_t>(args.tiles.width, args.tiles.length - column))};
+  }
+
+  // Records too large for tiles go straight from and to global memory, one a thread.
+  template <class Op>
+  static WARPMEM_DEVICE void run_direct(const Op& given, const arguments& args) {
+    auto op = staged(given);
+    const size_t item = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    if (item >= args.tiles.length * args.tiles.count) return;
+    const size_t row = item / args.tiles.length, column = item % args.tiles.length;
+    const auto at = [&](int a, size_t size) { return args.arrays[a].data + row * args.arrays[a].pitch + column * size; };
+    auto result = call(op, *reinterpret_cast<const typename In::value*>(at(I, sizeof(typename In::value)))...);
+    (reinterpret_cast<cell<typename Out::value>*>(at(inputs + O, sizeof(typename Out::value)))
+         ->set(output<O, typename Out::value>(result)),
+     ...);
+  }
+};
+
+inline constexpr unsigned transform_threads = 256;
+
+template <class Transformer, class Op>
+__global__ void __launch_bounds__(transform_threads) transform_kernel(Op op, typename Transformer::arguments args) {
+  if constexpr (Transformer::tiled) {
+    Transformer::run_tiles(op, args);
+  } else {
+    Transformer::run_direct(op, args);
+  }
+}
+
+}  // namespace warpmem::detail

@@ -1,0 +1,154 @@
+// A warp's loads and stores of one record a lane, which pass through shared memory so that global memory sees only
+// adjacent lanes on adjacent words.
+#pragma once
+
+#include <warpmem/detail/staging.cuh>
+#include <warpmem/thread/span.cuh>
+#include <warpmem/warp/warp.cuh>
+
+namespace warpmem {
+
+// For every function here:
+// - All lanes of the warp call it together, with the same spans. The last warp of a block may be short.
+// - Spans are in global memory, aligned for T. Only the first record for each lane counts; a lane past a short span's
+//   end loads zero bytes and stores nothing.
+// - It synchronises the warp, and leaves `storage` free for the next call. Each warp needs its own storage.
+template <class T>
+class warp_records {
+  static_assert(detail::check_element<T>());
+  static constexpr int size = sizeof(T), align = detail::least<int>(alignof(T), 16);
+  // The caches already serve records this small at full speed.
+  static constexpr bool direct = size <= 16 && align >= 4;
+
+ public:
+  struct alignas(16) storage {
+    char bytes[detail::image_room(32 * sizeof(T))];
+  };
+
+  // Lane l gets source[l].
+  template <class Parent, class Span>
+  static WARPMEM_DEVICE T load(const detail::warp_tile<Parent>&, storage& shared, Span source) {
+    const span<const T> records = detail::unmarked(source);
+    const detail::team warp = detail::warp_team();
+    const unsigned count = lanes_used(warp, records.size());
+    const char* from = detail::bytes_of(records.data());
+    detail::words_for<size> value{};
+    if constexpr (direct) {
+      const detail::access<detail::mark_of<Span>> memory;
+      if (warp.rank < count) value = detail::read_window<size, align, align>(from + warp.rank * size, memory);
+    } else {
+      char* image = shared.bytes + detail::misalignment(from, 16);
+      detail::fetch<detail::mark_of<Span>>(warp, image, from, count * size, detail::extent_of(records));
+      detail::await_words();
+      __syncwarp(lane_mask(warp));
+      if (warp.rank < count) value = detail::read_record<size, align>(image, warp.rank);
+    }
+    __syncwarp(lane_mask(warp));
+    return detail::extract<T>(value);
+  }
+
+  // target[l] = lane l's value.
+  template <class Parent, class Span>
+  static WARPMEM_DEVICE void store(const detail::warp_tile<Parent>&, storage& shared, Span target, const T& value) {
+    const span<T> records = detail::writable(target);
+    const detail::team warp = detail::warp_team();
+    const unsigned count = lanes_used(warp, records.size());
+    char* to = detail::bytes_of(records.data());
+    if constexpr (direct) {
+      const detail::access<detail::mark_of<Span>> memory;
+      if (warp.rank < count) detail::write_exact<size, align, align>(to + warp.rank * size, detail::to_words(value), memory);
+    } else {
+      char* image = shared.bytes + detail::misalignment(to, 16);
+      if (warp.rank < count) detail::write_record<size, align>(image, warp.rank, detail::to_words(value));
+      __syncwarp(lane_mask(warp));
+      detail::flush<detail::mark_of<Span>>(warp, to, image, count * size);
+    }
+    __syncwarp(lane_mask(warp));
+  }
+
+  // Lane l gets source[indices[l]]. An index out of range is a device assertion. `indices` may be in any memory.
+  template <class Parent, class Span, class Indices>
+  static WARPMEM_DEVICE T gather(const detail::warp_tile<Parent>&, storage& shared, Span source, Indices indices) {
+    const span<const T> records = detail::unmarked(source);
+    const choice chosen = choose(indices);
+    WARPMEM_REQUIRE(!chosen.real || chosen.index < records.size(), "warpmem::warp_records::gather",
+                    "an index is outside the source");
+    const char* from = detail::bytes_of(records.data());
+    const detail::access<detail::mark_of<Span>> memory;
+    for_words(chosen, from, [&](auto width, unsigned in_shared, size_t in_global) {
+      constexpr int bytes = decltype(width)::value;
+      if constexpr (bytes == 16) {
+        detail::fetch_word<detail::mark_of<Span>>(shared.bytes + in_shared, from + in_global);
+      } else {
+        detail::access<>{}.store<bytes>(shared.bytes + in_shared, memory.template load<bytes>(from + in_global));
+      }
+    });
+    detail::await_words();
+    __syncwarp(lane_mask(chosen.warp));
+    detail::words_for<size> value{};
+    if (chosen.real) value = detail::read_record<size, detail::widest_word(size)>(shared.bytes, chosen.warp.rank);
+    __syncwarp(lane_mask(chosen.warp));
+    return detail::extract<T>(value);
+  }
+
+  // target[indices[l]] = lane l's value. An index out of range is a device assertion. `indices` may be in any memory.
+  template <class Parent, class Span, class Indices>
+  static WARPMEM_DEVICE void scatter(const detail::warp_tile<Parent>&, storage& shared, Span target, Indices indices,
+                                     const T& value) {
+    const span<T> records = detail::writable(target);
+    const choice chosen = choose(indices);
+    WARPMEM_REQUIRE(!chosen.real || chosen.index < records.size(), "warpmem::warp_records::scatter",
+                    "an index is outside the target");
+    char* to = detail::bytes_of(records.data());
+    if (chosen.real) {
+      detail::write_record<size, detail::widest_word(size)>(shared.bytes, chosen.warp.rank, detail::to_words(value));
+    }
+    __syncwarp(lane_mask(chosen.warp));
+    for_words(chosen, to, [&](auto width, unsigned in_shared, size_t in_global) {
+      constexpr int bytes = decltype(width)::value;
+      detail::access<detail::mark_of<Span>>{}.template store<bytes>(to + in_global,
+                                                                    detail::access<>{}.load<bytes>(shared.bytes + in_shared));
+    });
+    __syncwarp(lane_mask(chosen.warp));
+  }
+
+ private:
+  struct choice {
+    detail::team warp;
+    unsigned count;
+    bool real;
+    size_t index;
+  };
+
+  static WARPMEM_DEVICE unsigned lanes_used(detail::team warp, size_t records) {
+    return static_cast<unsigned>(detail::least<size_t>(records, warp.size));
+  }
+
+  template <class Indices>
+  static WARPMEM_DEVICE choice choose(Indices indices) {
+    const auto all = detail::unmarked(indices);
+    const detail::team warp = detail::warp_team();
+    const unsigned count = lanes_used(warp, all.size());
+    return {warp, count, warp.rank < count, warp.rank < count ? detail::widen(all[warp.rank]) : 0};
+  }
+
+  // Calls `move(width, offset in shared, offset in global)` for each word of the chosen records, in the widest words
+  // that the array's address allows.
+  template <int Width = detail::widest_word(size), class Move>
+  static WARPMEM_DEVICE void for_words(const choice& chosen, const char* array, Move move) {
+    if constexpr (Width > align) {
+      if (detail::misalignment(array, Width) != 0) return for_words<align>(chosen, array, move);
+    }
+    constexpr unsigned per_record = size / Width;
+#pragma unroll 8
+    for (unsigned step = 0; step < per_record; ++step) {
+      const unsigned word = step * chosen.warp.size + chosen.warp.rank, lane = word / per_record;
+      const size_t index = __shfl_sync(lane_mask(chosen.warp), chosen.index, lane);
+      if (lane < chosen.count) {
+        move(cuda::std::integral_constant<int, Width>{}, word * Width, index * size + word % per_record * Width);
+      }
+    }
+  }
+};
+
+}  // namespace warpmem
