@@ -56,6 +56,7 @@ struct routine {
   std::uint32_t register_bytes = 0;
   std::uint32_t parameter_bytes = 0;
   std::uint32_t local_bytes = 0;
+  std::optional<std::uint32_t> alloca_start;  // within the local bytes
   call_site signature;
   std::vector<call_site> calls;
   std::vector<std::vector<std::uint32_t>> jump_tables;

@@ -31,6 +31,9 @@ class loaded_module {
 
   void write_initial_values(bool clear) const;
 
+  // As ptxas's --fmad. It matters to inline assembly and half arithmetic, which the compiler leaves unmarked.
+  bool allows_fusion = true;
+
  private:
   [[nodiscard]] const ptx::module* unit_defining(std::string_view function, const ptx::module* from) const;
 

@@ -12,8 +12,8 @@
 namespace warpmem::executor {
 namespace {
 
-// A GPU holds a bounded number of blocks at once too, so no correct kernel needs more.
-constexpr std::size_t max_resident_blocks = 256;
+// What an H100 holds at once, so a kernel whose blocks wait for each other there can do so here.
+constexpr std::uint64_t max_resident_blocks = 132 * 32, max_resident_threads = 132 * 2048;
 // Starting a thread takes about as long as this many warp instructions.
 constexpr std::uint64_t instructions_before_threads = 20000;
 
@@ -64,7 +64,9 @@ class block_scheduler {
   std::uint64_t failed_block = 0;
 
  private:
-  [[nodiscard]] std::size_t capacity() const { return launch_.config.is_cooperative ? SIZE_MAX : max_resident_blocks; }
+  [[nodiscard]] std::size_t capacity() const {
+    return std::min(max_resident_blocks, max_resident_threads / launch_.config.block.count());
+  }
 
   void admit() {
     const std::uint64_t turn = launch_.next_block++;
@@ -105,6 +107,7 @@ frame* worker::acquire_frame(const routine& code) {
   if (!unused.empty()) {
     frame* reused = unused.back();
     unused.pop_back();
+    if (code.alloca_start) reused->alloca_bytes = {};
     return reused;
   }
   frame& made = frames.emplace_back();

@@ -35,6 +35,7 @@ struct frame {
   std::uint32_t stack_offset = 0;
   std::vector<cache_line> registers;
   std::vector<std::byte> lane_memory;
+  std::array<std::uint32_t, warp_size> alloca_bytes{};
 
   std::byte* memory_of(unsigned lane) { return lane_memory.data() + std::size_t{lane} * code->lane_bytes(); }
 };

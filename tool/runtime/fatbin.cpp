@@ -75,6 +75,9 @@ std::vector<fatbin_entry> read_fatbin(std::span<const std::byte> bytes) {
     entry.architecture = field<std::uint32_t>(bytes, offset + 28);
     entry.payload = bytes.subspan(offset + header_size, padded_size);
     entry.plain_size = padded_size;
+    // The options for ptxas follow the header's fixed part.
+    const std::string_view header(reinterpret_cast<const char*>(&bytes[offset]), header_size);
+    entry.allows_fusion = header.find("--fmad false") == std::string_view::npos;
     if (const auto flags = field<std::uint64_t>(bytes, offset + 40); (flags & (lz4_flag | zstd_flag)) != 0) {
       const auto compressed_size = field<std::uint32_t>(bytes, offset + 16);
       if (compressed_size > padded_size) throw fatbin_error(offset + 16, "the compressed size is past the entry's end");

@@ -22,6 +22,7 @@ struct fatbin_entry {
   std::size_t offset = 0;  // of its header
   bool is_ptx = false;
   unsigned architecture = 0;
+  bool allows_fusion = true;  // false if built with -fmad=false
   compression method = compression::none;
   std::span<const std::byte> payload;
   std::uint64_t plain_size = 0;

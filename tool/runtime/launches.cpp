@@ -66,7 +66,7 @@ cudaError_t launch(const void* function, const call_configuration& call, void** 
 cudaError_t prepare_launch(const void* function, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes,
                            bool is_cooperative, work& task) {
   const registered_kernel* kernel = find_kernel(function);
-  if (kernel == nullptr) return cudaErrorInvalidDeviceFunction;
+  if (kernel == nullptr) return cudaErrorInvalidResourceHandle;
   const executor::kernel& code = kernel->code();
   const executor::launch_config config{
       {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, static_cast<std::uint32_t>(shared_bytes), is_cooperative};

@@ -59,9 +59,13 @@ executor::loaded_module& binary::load() {
 
   std::vector<std::string> texts;
   unsigned built_for = 90;
+  bool allows_fusion = true;
   for (const std::byte* each : fatbins) {
     const std::vector<fatbin_entry> entries = read_fatbin(rest_of_segment(each));
-    if (const fatbin_entry* chosen = choose_ptx(entries, state().architecture)) texts.push_back(extract_text(*chosen));
+    if (const fatbin_entry* chosen = choose_ptx(entries, state().architecture)) {
+      texts.push_back(extract_text(*chosen));
+      allows_fusion &= chosen->allows_fusion;
+    }
     if (!entries.empty()) built_for = entries.back().architecture;
   }
   if (texts.empty()) {
@@ -71,6 +75,7 @@ executor::loaded_module& binary::load() {
                                 " (with CMake: CMAKE_CUDA_ARCHITECTURES=" + number + ", with no -real)");
   }
   module = &state().device.load(std::move(texts));
+  module->allows_fusion = allows_fusion;
   for (const auto& [pointer, name] : managed_variables) {
     if (const executor::allocation* variable = module->variable(name)) *pointer = variable->host;
   }

@@ -105,7 +105,7 @@ cudaError_t check_managed(const void* pointer, std::size_t size) {
 }  // namespace
 
 int runtime_version() { return is_cuda_12 ? 12090 : 13000; }
-cudaError_t bad_configuration_error() { return cudaErrorInvalidConfiguration; }
+cudaError_t bad_configuration_error() { return is_cuda_12 ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue; }
 
 #if WARPMEM_CUDA_MAJOR == 12
 #define WARPMEM_V2_IN_12(name) name##_v2

@@ -214,11 +214,15 @@ __global__ void groups(const unsigned* in, unsigned* out) {
   const auto block = cg::this_thread_block();
   const auto eight = cg::tiled_partition<8>(block);
   const unsigned v = in[global_id()];
-  unsigned sum = cg::reduce(eight, v, cg::plus<unsigned>()) + eight.shfl_up(v, 2);
-  mix(sum, cg::inclusive_scan(cg::tiled_partition<32>(block), v));
   const auto same = cg::labeled_partition(cg::tiled_partition<32>(block), v % 3);
-  mix(sum, same.size() * 100 + same.thread_rank() + cg::reduce(same, v, cg::greater<unsigned>()));
-  mix(sum, cg::reduce(cg::tiled_partition<64>(block), v, cg::plus<unsigned>()));
+  const unsigned results[] = {cg::reduce(eight, v, cg::plus<unsigned>()),
+                              eight.shfl_up(v, 2),
+                              cg::inclusive_scan(cg::tiled_partition<32>(block), v),
+                              static_cast<unsigned>(same.size() * 100 + same.thread_rank()),
+                              cg::reduce(same, v, cg::greater<unsigned>()),
+                              cg::reduce(cg::tiled_partition<64>(block), v, cg::plus<unsigned>())};
+  for (int i = 0; i < 6; ++i) out[(i + 1) * 1024 + global_id()] = results[i];
+  unsigned sum = v;
   out[global_id()] = sum;
   const auto grid = cg::this_grid();
   for (int round = 0; round < 3; ++round) {
@@ -248,5 +252,5 @@ int main() {
   RUN(bulk_copies);
   void* arguments[] = {&in, &out};
   check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(groups), 6, 128, arguments));
-  print_digest("groups", out, words);
+  for (int i = 0; i < 7; ++i) print_digest("groups", out + i * 1024, 6 * 128);
 }

@@ -88,6 +88,10 @@ __global__ void floating(case_results* out) {
   R2("min.f32", f32) R2("max.f32", f32) R2("min.ftz.f32", f32) R2("max.NaN.f32", f32) R2("min.NaN.f32", f32)
   L2("min.f64", f64) L2("max.f64", f64) R2("copysign.f32", f32) L2("copysign.f64", f64)
   TESTS("finite") TESTS("infinite") TESTS("number") TESTS("notanumber") TESTS("normal") TESTS("subnormal")
+  L(".reg .b64 t; xor.b64 t, %1, 0x8000000000000123; abs.f64 %0, t", "l"(v.f64.a))
+  L(".reg .b64 t; xor.b64 t, %1, 0x8000000000000123; neg.f64 %0, t", "l"(v.f64.a))
+  L(".reg .b64 t; xor.b64 t, %1, 0x8000000000000123; mul.rn.f64 %0, t, 3.0", "l"(v.f64.a))
+  R2("div.rz.ftz.f32", f32) R3("fma.rm.ftz.f32", f32)
   // ptxas would share a product between cases, so each has factors of its own.
   FUSED("mul.f32 t, %1, %2; sub.f32 %0, t, %3")
   FUSED("mul.f32 t, %1, %3; sub.f32 %0, %2, t")
@@ -157,6 +161,7 @@ __global__ void convert(case_results* out) {
   R1("cvt.rzi.u8.f32", f32) R1("cvt.rni.sat.s8.f32", f32) R1("cvt.rpi.ftz.s32.f32", f32) R1("cvt.sat.f32.f32", f32) R1("cvt.ftz.f32.f32", f32)
   L("cvt.f64.f32 %0, %1", "r"(v.f32.a)) L("cvt.ftz.f64.f32 %0, %1", "r"(v.f32.a)) R("cvt.rn.ftz.f32.f64 %0, %1", "l"(v.f64.a))
   R("cvt.f32.f16 %0, %1", "h"(v.f16.a)) R("cvt.f32.bf16 %0, %1", "h"(v.f16.a)) L("cvt.f64.f16 %0, %1", "h"(v.f16.a))
+  H("cvt.rn.bf16.f64 %0, %1", "l"(v.f64.a)) R("cvt.rp.ftz.f32.f64 %0, %1", "l"(v.f64.a))
   H1("cvt.rn.bf16.f16", f16) H("cvt.rn.bf16.s32 %0, %1", "r"(v.i32.a)) R("cvt.rzi.s32.bf16 %0, %1", "h"(v.f16.a))
   R2("cvt.rn.f16x2.f32", f32) R2("cvt.rz.relu.bf16x2.f32", f32) H("cvt.rn.satfinite.f16.f32 %0, %1", "r"(v.f32.a))
   R1("cvt.rna.tf32.f32", f32) R1("cvt.rn.tf32.f32", f32)

@@ -102,6 +102,14 @@ __global__ void spaces(const unsigned* in, unsigned* out, const __grid_constant_
                      __ldcs(reinterpret_cast<const char4*>(in) + v % 99).z;
 }
 
+__global__ void stack(const unsigned* in, unsigned* out) {
+  const unsigned v = in[global_id()], count = v % 9 + 1;
+  auto* first = static_cast<unsigned char*>(alloca(count));
+  auto* second = static_cast<unsigned*>(alloca(count * sizeof(unsigned)));
+  for (unsigned i = 0; i < count; ++i) first[i] = second[i] = scramble(v + i);
+  out[global_id()] = first[v / 9 % count] + second[v / 99 % count];
+}
+
 __global__ void wide_integers(const unsigned* in, unsigned* out) {
   const unsigned v = in[global_id()];
   const __int128 big = (static_cast<__int128>(scramble(v)) << 90) - scramble(v + 1) * 0x12345678LL;
@@ -184,6 +192,8 @@ int main() {
   const settings values{{1, 2, 3, 5, 8, 13, 21, 34, 55, 89, 144, 233, 7}, -5};
   spaces<<<grid, block, 35 * sizeof(unsigned)>>>(in, out, values, values);
   print_digest("spaces", out, words);
+  stack<<<grid, block>>>(in, out);
+  print_digest("stack", out, words);
   wide_integers<<<grid, block>>>(in, out);
   print_digest("wide_integers", out, words);
   exact_math<<<grid, block>>>(in, out);

@@ -11,9 +11,10 @@ record() { # output name, source name, nvcc flags
 }
 
 jobs=()
-for name in instructions cooperation language runtime_calls algorithms; do
+for name in instructions cooperation language runtime_calls algorithms fusion; do
   record $name $name & jobs+=($!)
 done
+record fusion_off fusion -fmad=false & jobs+=($!)
 record language_debug language -G & jobs+=($!)
 record cooperation_debug cooperation -G & jobs+=($!)
 status=0

@@ -57,6 +57,33 @@ const op* sleep(warp& w, const op& o, lane_mask lanes) {
   return &o + 1;
 }
 
+// A function that calls alloca has this much more local memory, which is 16 times a GPU's default stack.
+constexpr std::uint32_t max_alloca_bytes = 16 << 10;
+
+// arg: the result, a size and an alignment. op::value is the routine's alloca_start.
+const op* allocate_on_stack(warp& w, const op& o, lane_mask lanes) {
+  for (const unsigned lane : lanes_of{lanes}) {
+    std::uint32_t& used = w.current->alloca_bytes[lane];
+    const std::uint64_t size = w.values<std::uint64_t>(o.arg[1])[lane];
+    const std::uint64_t alignment = std::max(w.values<std::uint32_t>(o.arg[2])[lane], 1U);
+    const std::uint64_t start = (o.value + used + alignment - 1) / alignment * alignment;
+    if (size > max_alloca_bytes || start - o.value + size > max_alloca_bytes) {
+      raise_unsupported(w, o, lane, "alloca of more than 16 KiB in one call");
+    }
+    used = start - o.value + size;
+    w.values<std::uint64_t>(o.arg[0])[lane] =
+        (std::uint64_t{w.current->depth} << local_address::depth_shift) + local_address::variables + start;
+  }
+  return &o + 1;
+}
+
+const op* restore_stack(warp& w, const op& o, lane_mask lanes) {
+  for (const unsigned lane : lanes_of{lanes}) {
+    w.current->alloca_bytes[lane] = w.values<std::uint64_t>(o.arg[0])[lane] % local_address::variables - o.value;
+  }
+  return &o + 1;
+}
+
 std::vector<byte_range> parameter_ranges(builder& b, std::size_t position) {
   std::vector<byte_range> ranges;
   for (const ptx::operand& each : b.operand(position).elements) {
@@ -118,6 +145,20 @@ void lower_call(builder& b) {
     const handler system_call = find_system_call(b, target.name);
     b.emit(system_call != nullptr ? system_call : call_undefined, {static_cast<slot>(position)}, index);
   }
+}
+
+void lower_stack(builder& b) {
+  const std::uint32_t start = b.into.alloca_start.value_or((b.into.local_bytes + 15) / 16 * 16);
+  b.into.alloca_start = start;
+  b.into.local_bytes = start + max_alloca_bytes;
+  if (b.is("stackrestore")) {
+    b.emit(restore_stack, {b.in(0, u64)}, start);
+    return;
+  }
+  // stacksave gives the address of an allocation of nothing.
+  const slot size = b.is("alloca") ? b.in(1, u64) : b.constant(0, u64);
+  const slot alignment = b.operand_count() > 2 ? b.in(2, u32) : b.constant(b.is("alloca") ? 8 : 1, u32);
+  b.emit(allocate_on_stack, {b.out(0, u64), size, alignment}, start);
 }
 
 void lower_stop(builder& b) { b.emit(b.is("ret") ? return_to_caller : b.is("exit") ? exit_thread : trap, {}); }

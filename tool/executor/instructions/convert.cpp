@@ -34,6 +34,15 @@ uint64_t to_clamped_integer(const exact_number& value, data_type as) {
   return value.is_negative ? 0 - magnitude : magnitude;
 }
 
+// A NaN keeps its sign and payload to and from f64, and in the conversions that only move bits.
+uint64_t convert_nan(uint64_t bits, const exact_number& value, const conversion& how) {
+  const data_type from = how.from.element(), to = how.to.element();
+  if (how.mode == rounding::nearest_away) return bits & 0xffffe000;
+  if (from.kind == data_type::family::bfloat && to == f32) return (bits & 0xffff) << 16;
+  if (from != f64 && to != f64) return encode(value, to, how.mode);
+  return encode_nan(from == f32 && how.flushes ? decode(0x7fffffff, f32) : value, to);
+}
+
 uint64_t convert_element(uint64_t bits, const conversion& how) {
   const data_type from = how.from.element(), to = how.to.element();
   exact_number value = from.is_float() ? decode(bits, from, how.flushes && from == f32) : from_integer(bits, from);
@@ -46,12 +55,8 @@ uint64_t convert_element(uint64_t bits, const conversion& how) {
   }
   if ((how.saturates && is_nan) || ((how.saturates || how.relu) && value.is_negative && !is_nan)) value = {};
   if (how.saturates && to_double(value) > 1) value = {form::finite, false, 0, 1};
-  // Between f32 and f64 a NaN keeps its sign and payload.
-  if (value.kind == form::nan && from == f64 && to == f32) {
-    return uint64_t{value.is_negative} << 31 | 0x7fc00000 | value.significand >> 41;
-  }
-  const uint64_t result = encode(value, to, how.mode, how.stays_finite);
-  return how.flushes && to == f32 ? encode(decode(result, to, true), to, how.mode) : result;
+  if (value.kind == form::nan) return convert_nan(bits, value, how);
+  return encode(how.flushes && to == f32 ? flush_tiny(value, to, how.mode) : value, to, how.mode, how.stays_finite);
 }
 
 // A pair comes from the halves of arg[1], or from arg[1] (upper) and arg[2] (lower).

@@ -24,8 +24,8 @@ template <class T> T divide(T a, T b) { return settle(a / b); }
 template <class T> T reciprocal(T a) { return settle(1 / a); }
 template <class T> T root(T a) { return settle(std::sqrt(a)); }
 template <class T> T reciprocal_root(T a) { return settle(static_cast<T>(1 / std::sqrt(double{a}))); }
-template <class T> T absolute(T a) { return settle(std::fabs(a)); }
-template <class T> T negate(T a) { return settle(-a); }
+template <class T> T absolute(T a) { return a != a ? settle(a + a) : std::fabs(a); }
+template <class T> T negate(T a) { return a != a ? settle(a + a) : -a; }
 template <class T> T copy_sign(T a, T b) { return std::copysign(b, a); }
 float sine(float a) { return settle(std::sin(a)); }
 float cosine(float a) { return settle(std::cos(a)); }
@@ -36,6 +36,15 @@ float saturate(float a) { return a > 0 ? (a < 1 ? a : 1) : 0; }
 // clang-format on
 
 std::uint32_t flush(std::uint32_t a) { return (a & 0x7f800000) == 0 ? a & 0x80000000 : a; }
+
+// With .ftz a result is flushed if, rounded to 24 bits, it is below the normal range. That differs from flushing the
+// rounded subnormal when that has gone up to the smallest normal number.
+float unless_tiny(float result, double precise) {
+  return std::fabs(static_cast<float>(precise * 0x1p32)) < 0x1p-94F ? std::copysign(0.0F, result) : result;
+}
+float multiply_flushed(float a, float b) { return unless_tiny(multiply(a, b), double{a} * b); }
+float multiply_add_flushed(float a, float b, float c) { return unless_tiny(multiply_add(a, b, c), double{a} * b + c); }
+float divide_flushed(float a, float b) { return unless_tiny(divide(a, b), double{a} / b); }
 
 // A GPU multiplies by the reciprocal, which is 0 for a huge divisor.
 float divide_approximately(float a, float b) {
@@ -100,7 +109,12 @@ handler special_form(const builder& b, data_type of) {
     if (of != f32) builder::refuse();
     return b.is("min") ? each_lane<extreme<float, false, true>> : each_lane<extreme<float, true, true>>;
   }
-  if (of == f32) return b.is("div") && b.has("approx") ? each_lane<divide_approximately> : nullptr;
+  if (of == f32) {
+    if (b.is("div") && b.has("approx")) return each_lane<divide_approximately>;
+    if (!b.has("ftz")) return nullptr;
+    if (b.is("fma") || b.is("mad")) return each_lane<multiply_add_flushed>;
+    return b.is("mul") ? each_lane<multiply_flushed> : b.is("div") ? each_lane<divide_flushed> : nullptr;
+  }
   if (b.has("sat")) builder::refuse();
   if (!b.has("approx") || !b.has("ftz")) return nullptr;
   return b.is("rcp") ? each_active_lane<on_upper_half<reciprocal<double>>>

@@ -73,9 +73,9 @@ const op* half_arithmetic(warp& w, const op& o, lane_mask lanes) {
       const bool is_nan = result.kind == exact_number::form::nan;
       if (how.saturates && to_double(result) > 1) result = exactly(1);
       if ((how.saturates && is_nan) || ((how.saturates || how.relu) && result.is_negative && !is_nan)) result = {};
-      std::uint64_t bits = encode(result, element, rounding::nearest_even);
-      if (how.flushes) bits = encode(decode(bits, element, true), element, rounding::nearest_even);
-      packed |= bits << shift;
+      packed |= encode(how.flushes ? flush_tiny(result, element, rounding::nearest_even) : result, element,
+                       rounding::nearest_even)
+                << shift;
     }
     w.values<std::uint32_t>(o.arg[0])[lane] = packed;
   }

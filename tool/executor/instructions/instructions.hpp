@@ -42,7 +42,7 @@ lowering lower_async_copy, lower_bulk_copy, lower_copy_group, lower_copy_arrive,
 // synchronize.cpp
 lowering lower_barrier, lower_collective, lower_activemask;
 // control.cpp
-lowering lower_branch, lower_call, lower_stop, lower_nanosleep;
+lowering lower_branch, lower_call, lower_stack, lower_stop, lower_nanosleep;
 // system_calls.cpp: the handler for a call of vprintf, malloc and the like, or null.
 handler find_system_call(builder& b, const std::string& name);
 

@@ -59,13 +59,16 @@ exact_number decode(std::uint64_t bits, data_type of, bool flushes) {
   return {form::finite, is_negative, std::max(field, 1) - shape.bias() - shape.fraction_bits, significand};
 }
 
+std::uint64_t encode_nan(const exact_number& value, data_type as) {
+  const format shape = format_of(as);
+  const std::uint64_t payload = (value.significand | std::uint64_t{1} << 63) >> (64 - shape.fraction_bits);
+  return std::uint64_t{value.is_negative} << shape.sign_position() | shape.infinity() | payload;
+}
+
 std::uint64_t encode(const exact_number& value, data_type as, rounding mode, bool stays_finite) {
   const format shape = format_of(as);
   const std::uint64_t sign = std::uint64_t{value.is_negative} << shape.sign_position();
-  if (value.kind == form::nan) {
-    if (as != f64) return shape.all_ones() << shape.padding;
-    return sign | shape.infinity() | (value.significand | std::uint64_t{1} << 63) >> (64 - shape.fraction_bits);
-  }
+  if (value.kind == form::nan) return as == f64 ? encode_nan(value, as) : shape.all_ones() << shape.padding;
   const std::uint64_t largest = (as.kind == family::e4m3 ? shape.all_ones() : shape.infinity()) - 1;
   std::uint64_t magnitude = 0;
   if (value.kind == form::infinite) {
@@ -84,6 +87,16 @@ std::uint64_t encode(const exact_number& value, data_type as, rounding mode, boo
     }
   }
   return (sign | magnitude) << shape.padding;
+}
+
+exact_number flush_tiny(exact_number value, data_type as, rounding mode) {
+  if (value.kind != form::finite) return value;
+  const format shape = format_of(as);
+  const int extra_bits = static_cast<int>(std::bit_width(value.significand)) - shape.fraction_bits - 1;
+  const std::uint64_t rounded = shift_and_round(value.significand, extra_bits, value.is_negative, mode);
+  if (value.exponent + extra_bits + static_cast<int>(std::bit_width(rounded)) - 1 < 1 - shape.bias())
+    value.significand = 0;
+  return value;
 }
 
 exact_number round_to_integer(exact_number value, rounding mode) {

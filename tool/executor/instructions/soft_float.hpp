@@ -20,6 +20,10 @@ struct exact_number {
 exact_number decode(std::uint64_t bits, data_type of, bool flushes = false);
 // With `stays_finite`, what would be infinite becomes the largest finite value.
 std::uint64_t encode(const exact_number& value, data_type as, rounding mode, bool stays_finite = false);
+// A quiet NaN with as much of the payload as fits. encode() keeps a payload only in an f64.
+std::uint64_t encode_nan(const exact_number& value, data_type as);
+// Zero if the value, rounded to the format's precision, is below its normal range.
+exact_number flush_tiny(exact_number value, data_type as, rounding mode);
 // A finite result with an exponent of 0 or more.
 exact_number round_to_integer(exact_number value, rounding mode);
 

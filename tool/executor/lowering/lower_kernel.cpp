@@ -196,7 +196,7 @@ class kernel_lowering final : lowering_context {
 
     const control_flow flow(source);
     // ptxas does not optimise a -G build.
-    const fusion_plan fusion = unit_->is_debug() ? fusion_plan{} : plan_fusion(source);
+    const fusion_plan fusion = unit_->is_debug() || !module_.allows_fusion ? fusion_plan{} : plan_fusion(source);
     const auto instructions_at = [&](std::uint32_t index) {
       const auto found = fusion.replacements.find(index);
       return found != fusion.replacements.end() ? std::span(found->second) : std::span(&source.instructions[index], 1);

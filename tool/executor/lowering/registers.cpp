@@ -15,7 +15,8 @@ std::uint32_t slot_bytes(std::uint32_t bits) {
 
 bool writes_first_operand(const ptx::instruction& source) {
   if (source.opcode == "bar" || source.opcode == "barrier") return source.has("red");
-  return source.opcode != "call" && source.opcode != "brx" && source.opcode != "nanosleep";
+  return source.opcode != "call" && source.opcode != "brx" && source.opcode != "nanosleep" &&
+         source.opcode != "stackrestore";
 }
 
 }  // namespace
