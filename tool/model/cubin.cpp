@@ -1,105 +1,35 @@
-// A cubin is an ELF file. Its section .nv_debug_line_sass is a DWARF 2 line program from code addresses to PTX lines.
-// NVIDIA does not document the instructions' encoding. The three fields read here were found by comparison with
-// nvdisasm, and are the same from sm_75 to sm_120. Reading them spares users that program, which many toolkits lack.
+// NVIDIA does not document the instructions' encoding. The few fields read here were found by comparison with
+// nvdisasm's output. Reading them spares users that program, which many toolkits lack.
 #include "model/cubin.hpp"
 
-#include <elf.h>
-
-#include <cstring>
-#include <map>
+#include <algorithm>
 #include <optional>
+#include <set>
+#include <span>
+
+#include "model/line_table.hpp"
 
 namespace warpmem::model {
 namespace {
 
-constexpr std::size_t instruction_bytes = 16;
+constexpr unsigned branch_opcode = 0x147, exit_opcode = 0x14d, return_opcode = 0x150;
 
-std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset) throw cubin_error("the cubin is cut short");
-  return bytes.substr(offset, size);
-}
+unsigned opcode_of(const machine_instruction& instruction) { return instruction.low & 0x1ff; }
+bool is_guarded(const machine_instruction& instruction) { return (instruction.low >> 12 & 0xf) != 7; }
 
-template <class T>
-T read_at(std::string_view bytes, std::uint64_t offset) {
-  T value;
-  std::memcpy(&value, slice(bytes, offset, sizeof value).data(), sizeof value);
-  return value;
-}
-
-struct cursor {
-  std::string_view bytes;
-  std::uint64_t at = 0;
-
-  template <class T>
-  T read() {
-    at += sizeof(T);
-    return read_at<T>(bytes, at - sizeof(T));
-  }
-
-  // A negative number comes back in two's complement.
-  std::uint64_t leb128(bool is_signed = false) {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0; shift < 63; shift += 7) {
-      const auto byte = read<std::uint8_t>();
-      value |= std::uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) return is_signed && (byte & 0x40) != 0 ? value | ~std::uint64_t{0} << (shift + 7) : value;
-    }
-    throw cubin_error("a number in the cubin's line table is too long");
-  }
-};
-
-class elf_file {
- public:
-  explicit elf_file(std::string_view bytes) : bytes_(bytes), header_(read_at<Elf64_Ehdr>(bytes, 0)) {
-    if (!bytes.starts_with(ELFMAG) || header_.e_ident[EI_CLASS] != ELFCLASS64) throw cubin_error("not a cubin");
-  }
-
-  [[nodiscard]] unsigned size() const { return header_.e_shnum; }
-  [[nodiscard]] Elf64_Shdr header(unsigned index) const {
-    return read_at<Elf64_Shdr>(slice(bytes_, header_.e_shoff, size() * sizeof(Elf64_Shdr)), index * sizeof(Elf64_Shdr));
-  }
-  [[nodiscard]] std::string_view contents(unsigned index) const {
-    return slice(bytes_, header(index).sh_offset, header(index).sh_size);
-  }
-  [[nodiscard]] std::optional<unsigned> find(const std::string& name) const {
-    const std::string_view names = contents(header_.e_shstrndx), wanted(name.c_str(), name.size() + 1);
-    for (unsigned index = 0; index < size(); ++index) {
-      if (names.substr(std::min<std::size_t>(header(index).sh_name, names.size())).starts_with(wanted)) return index;
-    }
-    return std::nullopt;
-  }
-
- private:
-  std::string_view bytes_;
-  Elf64_Ehdr header_;
-};
-
-// For each address that a section's relocations fill in, the code from that address on.
-std::map<std::uint64_t, std::string_view> relocated_code(const elf_file& elf, unsigned section) {
-  std::map<std::uint64_t, std::string_view> code;
-  for (unsigned index = 0; index < elf.size(); ++index) {
-    const Elf64_Shdr header = elf.header(index);
-    if ((header.sh_type != SHT_REL && header.sh_type != SHT_RELA) || header.sh_info != section) continue;
-    for (cursor in{elf.contents(index)}; in.at < in.bytes.size();) {
-      const auto entry = in.read<Elf64_Rel>();
-      const auto addend = header.sh_type == SHT_RELA ? in.read<std::uint64_t>() : 0;
-      const auto symbol =
-          read_at<Elf64_Sym>(elf.contents(header.sh_link), ELF64_R_SYM(entry.r_info) * sizeof(Elf64_Sym));
-      const std::string_view text = elf.contents(symbol.st_shndx);
-      code[entry.r_offset] = slice(text, symbol.st_value + addend, text.size() - symbol.st_value - addend);
-    }
-  }
-  return code;
-}
-
-std::optional<machine_access> decode(std::string_view instruction, std::uint32_t ptx_line) {
+std::optional<machine_access> decode(const machine_instruction& instruction) {
   using enum ptx::state_space;
-  const auto low = read_at<std::uint64_t>(instruction, 0), high = read_at<std::uint64_t>(instruction, 8);
+  const std::uint64_t low = instruction.low, high = instruction.high;
   constexpr std::uint32_t widths[] = {1, 1, 2, 2, 4, 8, 16, 16};
   const auto access = [&](ptx::state_space space, bool is_store) {
-    return machine_access{ptx_line, space, is_store, widths[high >> 9 & 7], static_cast<std::int32_t>(low >> 32) >> 8};
+    return machine_access{instruction.ptx_line,
+                          instruction.ptx_line,
+                          space,
+                          is_store,
+                          widths[high >> 9 & 7],
+                          static_cast<std::int32_t>(low >> 32) >> 8};
   };
-  switch (low & 0x1ff) {
+  switch (opcode_of(instruction)) {
     case 0x180:  // LD
       return access(generic, false);
     case 0x181:  // LDG
@@ -121,85 +51,48 @@ std::optional<machine_access> decode(std::string_view instruction, std::uint32_t
   }
 }
 
-// Runs the line program of one unit, and calls visit(code, line) for each stretch of code that has one line.
-template <class Visit>
-void run_line_program(cursor& in, const std::map<std::uint64_t, std::string_view>& relocations, Visit visit) {
-  const std::uint64_t length = in.read<std::uint32_t>(), end = in.at + length;
-  if (const auto version = in.read<std::uint16_t>(); version != 2 && version != 3) {
-    throw cubin_error("the cubin's line table has version " + std::to_string(version));
+// The positions at which basic blocks start.
+std::set<std::uint64_t> block_starts(const std::vector<machine_instruction>& code, unsigned architecture) {
+  std::set<std::uint64_t> starts;
+  for (const machine_instruction& each : code) {
+    const unsigned opcode = opcode_of(each);
+    const std::uint64_t next = each.position + instruction_bytes;
+    if (opcode == branch_opcode || opcode == exit_opcode || opcode == return_opcode) starts.insert(next);
+    if (opcode != branch_opcode) continue;
+    const auto field = static_cast<std::uint64_t>(static_cast<std::int64_t>(each.low) >> 34);
+    starts.insert(next + 4 * (architecture >= 90 ? field << 8 | (each.low >> 16 & 0xff) : field));
   }
-  const std::uint64_t header_length = in.read<std::uint32_t>(), program = in.at + header_length;
-  const auto address_unit = in.read<std::uint8_t>();
-  ++in.at;  // default_is_stmt
-  const auto line_base = in.read<std::int8_t>();
-  const auto line_range = in.read<std::uint8_t>(), first_special = in.read<std::uint8_t>();
-  const std::uint64_t operand_counts = in.at;
-  if (line_range == 0) throw cubin_error("the cubin's line table is damaged");
+  return starts;
+}
 
-  std::string_view code;
-  std::uint64_t address = 0, line = 1, row_address = 0, row_line = 0;
-  const auto add_row = [&] {
-    if (row_line != 0 && row_address < std::min(address, code.size())) {
-      visit(code.substr(row_address, address - row_address), static_cast<std::uint32_t>(row_line));
-    }
-    row_address = address;
-    row_line = line;
-  };
-  for (in.at = program; in.at < end;) {
-    const auto opcode = in.read<std::uint8_t>();
-    if (opcode >= first_special) {
-      address += (opcode - first_special) / line_range * address_unit;
-      line += line_base + (opcode - first_special) % line_range;
-      add_row();
-    } else if (opcode == 0) {
-      const std::uint64_t size = in.leb128();
-      const std::string_view extended = slice(in.bytes, in.at, size);
-      if (extended.starts_with('\1')) {  // DW_LNE_end_sequence
-        address = code.size();
-        add_row();
-        address = row_line = 0;
-        line = 1;
-      } else if (extended.starts_with('\2')) {  // DW_LNE_set_address
-        const auto found = relocations.find(in.at + 1);
-        code = found != relocations.end() ? found->second : std::string_view();
-        address = read_at<std::uint64_t>(extended, 1);
-        row_line = 0;
-      }
-      in.at += size;
-    } else if (opcode == 1) {  // DW_LNS_copy
-      add_row();
-    } else if (opcode == 2) {  // DW_LNS_advance_pc
-      address += in.leb128() * address_unit;
-    } else if (opcode == 3) {  // DW_LNS_advance_line
-      line += in.leb128(true);
-    } else if (opcode == 8) {  // DW_LNS_const_add_pc
-      address += (255 - first_special) / line_range * address_unit;
-    } else if (opcode == 9) {  // DW_LNS_fixed_advance_pc
-      address += in.read<std::uint16_t>();
-    } else {
-      for (auto count = read_at<std::uint8_t>(in.bytes, operand_counts + opcode - 1); count > 0; --count) in.leb128();
-    }
+// The median line of a block's unconditional work, which is not misled by a few moved instructions. 0 if there is none.
+std::uint32_t typical_line(std::span<const machine_instruction> block) {
+  std::vector<std::uint32_t> lines;
+  for (const machine_instruction& each : block) {
+    const std::optional<machine_access> access = decode(each);
+    if (!is_guarded(each) && !(access && access->space == ptx::state_space::local)) lines.push_back(each.ptx_line);
   }
+  std::ranges::sort(lines);
+  return lines.empty() ? 0 : lines[lines.size() / 2];
 }
 
 }  // namespace
 
-std::vector<machine_access> read_cubin(std::string_view cubin) {
-  const elf_file elf(cubin);
-  const std::optional<unsigned> table = elf.find(".nv_debug_line_sass");
-  if (!table) throw cubin_error("the cubin has no line table");
-  const auto relocations = relocated_code(elf, *table);
+std::vector<machine_access> read_cubin(std::string_view cubin, unsigned architecture) {
+  const std::vector<machine_instruction> code = read_instructions(cubin);
+  const std::set<std::uint64_t> starts = block_starts(code, architecture);
   std::vector<machine_access> accesses;
-  bool has_code = false;
-  for (cursor in{elf.contents(*table)}; in.at < in.bytes.size();) {
-    run_line_program(in, relocations, [&](std::string_view code, std::uint32_t line) {
-      has_code = true;
-      for (; code.size() >= instruction_bytes; code.remove_prefix(instruction_bytes)) {
-        if (const auto access = decode(code, line)) accesses.push_back(*access);
-      }
-    });
+  for (auto first = code.begin(), end = first; first != code.end(); first = end) {
+    end = std::find_if(first + 1, code.end(),
+                       [&](const machine_instruction& each) { return starts.contains(each.position); });
+    const std::uint32_t block_line = typical_line({first, end});
+    for (const machine_instruction& each : std::span(first, end)) {
+      std::optional<machine_access> access = decode(each);
+      if (!access) continue;
+      if (block_line != 0 && !is_guarded(each)) access->block_line = block_line;
+      accesses.push_back(*access);
+    }
   }
-  if (!has_code) throw cubin_error("the cubin's line table covers no code");
   return accesses;
 }
 

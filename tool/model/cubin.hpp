@@ -12,6 +12,8 @@ namespace warpmem::model {
 
 struct machine_access {
   std::uint32_t ptx_line = 0;
+  // A line that runs as often as this instruction. A spill's own line is often that of the value's definition.
+  std::uint32_t block_line = 0;
   ptx::state_space space = ptx::state_space::generic;
   bool is_store = false;
   std::uint32_t width = 0;  // bytes a lane
@@ -23,7 +25,7 @@ class cubin_error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Reads the output of `ptxas -lineinfo` for sm_75 or later, in address order. Throws cubin_error.
-std::vector<machine_access> read_cubin(std::string_view cubin);
+// Reads the output of `ptxas -lineinfo` for an architecture of 75 or more, in address order. Throws cubin_error.
+std::vector<machine_access> read_cubin(std::string_view cubin, unsigned architecture);
 
 }  // namespace warpmem::model

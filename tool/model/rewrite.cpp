@@ -50,6 +50,47 @@ void settle(rewrite& result, std::uint32_t width, const std::vector<machine_acce
   result.copies /= result.pieces.size();
 }
 
+const ptx::operand* address_of(const ptx::instruction& instruction) {
+  const auto found = std::ranges::find(instruction.operands, ptx::operand::form::address, &ptx::operand::kind);
+  return found != instruction.operands.end() ? &*found : nullptr;
+}
+
+// ptxas may merge nearby loads and then split the vector again, which leaves all the pieces on the first one's line.
+// Each goes back to the later load that has none and lies at the same distance.
+void return_strays(const std::vector<ptx::instruction>& instructions, std::vector<std::vector<machine_access>>& own) {
+  for (std::size_t keeper = 0; keeper < instructions.size(); ++keeper) {
+    const ptx::operand* kept = address_of(instructions[keeper]);
+    if (own[keeper].size() < 2 || own[keeper][0].space == ptx::state_space::global || kept == nullptr) continue;
+    const std::vector<machine_access> pool = own[keeper];
+    for (std::size_t other = keeper + 1; other < instructions.size() && instructions[other].opcode != "bra"; ++other) {
+      const ptx::operand* address = address_of(instructions[other]);
+      if (!own[other].empty() || address == nullptr || address->name != kept->name ||
+          !implements(pool[0], instructions[other]))
+        continue;
+      const std::int64_t distance = address->value - kept->value;
+      if (distance == 0 || std::abs(distance) >= widest_known) continue;
+      const auto stays = [&](const machine_access& each) {
+        return std::ranges::none_of(pool, [&](const machine_access& anchor) {
+          return each.offset - anchor.offset == distance &&
+                 (distance < 0 ? -distance >= each.width : distance >= anchor.width);
+        });
+      };
+      const auto strays = std::ranges::stable_partition(own[keeper], stays);
+      own[other].assign(strays.begin(), strays.end());
+      own[keeper].erase(strays.begin(), strays.end());
+    }
+  }
+}
+
+// Whether a spill saves a caller's register before the function's first line, or restores one saved `on_entry`.
+bool saves_or_restores(const machine_access& spill, const std::vector<machine_access>& on_entry,
+                       std::uint32_t first_line) {
+  return spill.ptx_line < first_line ||
+         std::ranges::any_of(
+             on_entry,
+             [&](const machine_access& each) { return each.ptx_line < first_line && each.offset == spill.offset; });
+}
+
 std::vector<unrolled_loop> find_unrolled_loops(const ptx::function& function, const std::vector<rewrite>& rewrites) {
   constexpr unsigned copies = 4 + 2 + 1;
   std::vector<unrolled_loop> loops;
@@ -86,10 +127,14 @@ function_rewrite match(const ptx::function& function, std::uint32_t previous_end
   function_rewrite result;
   result.instructions.resize(instructions.size());
   std::vector<std::vector<machine_access>> own(instructions.size());
+  // A function's opening brace has the code that saves registers. It goes to the first instruction.
+  const auto first_from = [&](std::uint32_t line) {
+    return line > previous_end ? std::ranges::lower_bound(instructions, line, {}, &ptx::instruction::ptx_line)
+                               : instructions.end();
+  };
   for (const machine_access& access : code) {
-    // A function's opening brace has the code that saves registers. It goes to the first instruction.
-    auto at = std::ranges::lower_bound(instructions, access.ptx_line, {}, &ptx::instruction::ptx_line);
-    if (access.ptx_line <= previous_end || at == instructions.end()) continue;
+    const auto at = first_from(access.ptx_line);
+    if (at == instructions.end()) continue;
     // Inline assembly can put several instructions on a line. The access then goes to each that it fits.
     bool is_placed = false;
     for (auto each = at; each != instructions.end() && each->ptx_line == access.ptx_line; ++each) {
@@ -101,10 +146,21 @@ function_rewrite match(const ptx::function& function, std::uint32_t previous_end
         result.instructions[index].kind = rewrite::form::retried;
       }
     }
-    if (!is_placed && access.space == ptx::state_space::local) {
-      result.instructions[at - instructions.begin()].spills.push_back(access);
+    if (is_placed || access.space != ptx::state_space::local) continue;
+    std::vector<machine_access>& on_entry = result.instructions[0].spills;
+    if (!function.is_kernel && saves_or_restores(access, on_entry, instructions[0].ptx_line)) {
+      // That happens once for each call, however many ways out the function has.
+      const auto is_twin = [&](const machine_access& each) {
+        return each.is_store == access.is_store && each.offset == access.offset;
+      };
+      if (std::ranges::none_of(on_entry, is_twin)) on_entry.push_back(access);
+    } else {
+      const auto trigger = first_from(access.block_line);
+      result.instructions[(trigger != instructions.end() ? trigger : at) - instructions.begin()].spills.push_back(
+          access);
     }
   }
+  return_strays(instructions, own);
   for (std::size_t i = 0; i < instructions.size(); ++i) {
     if (is_plain_access(instructions[i])) settle(result.instructions[i], width_of(instructions[i]), own[i]);
   }

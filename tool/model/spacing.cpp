@@ -11,6 +11,11 @@ using step_list = std::array<std::int64_t, warp_size>;
 
 // The step that two thirds of the first `count` have, or 0.
 std::int64_t usual(const step_list& steps, unsigned count) {
+  // If so many are equal, some neighbours or next neighbours are. That rules out scattered lanes at little cost.
+  unsigned repeats = count < 3;
+  for (unsigned i = 2; i < count; ++i)
+    repeats += (steps[i] == steps[i - 1]) | (steps[i] == steps[i - 2]) | (steps[i - 1] == steps[i - 2]);
+  if (repeats == 0) return 0;
   std::int64_t candidate = 0;
   unsigned lead = 0;
   for (unsigned i = 0; i < count; ++i) {  // Boyer and Moore's majority vote
@@ -23,21 +28,25 @@ std::int64_t usual(const step_list& steps, unsigned count) {
 }  // namespace
 
 spacing spacing_of(const request& access) {
+  if (std::popcount(access.active) < 3) return {};
   // Past an inactive lane, code may skip an element (a guarded copy) or not (a compaction), so try both readings.
-  step_list by_lane, by_rank;
+  step_list by_rank, by_lane, gaps;
+
   unsigned count = 0, previous = std::countr_zero(access.active);
   for_each_lane(access.active & (access.active - 1), [&](unsigned lane) {
-    const auto step = static_cast<std::int64_t>(access.addresses[lane] - access.addresses[previous]);
-    const std::int64_t gap = lane - previous;
-    if (step != 0) {
-      by_rank[count] = step;
-      by_lane[count++] = gap != 1 && step % (gap * access.width) == 0 ? step / gap : step;
-    }
+    by_rank[count] = static_cast<std::int64_t>(access.addresses[lane] - access.addresses[previous]);
+    gaps[count] = lane - previous;
     previous = lane;
+    count += by_rank[count] != 0;
   });
-  if (std::popcount(access.active) < 3) return {};
   if (count == 0) return {spacing::form::same};
-  std::int64_t stride = usual(by_lane, count);
+  std::int64_t stride = 0;
+  if (~access.active != 0) {
+    for (unsigned i = 0; i < count; ++i) {
+      by_lane[i] = gaps[i] != 1 && by_rank[i] % (gaps[i] * access.width) == 0 ? by_rank[i] / gaps[i] : by_rank[i];
+    }
+    stride = usual(by_lane, count);
+  }
   if (stride == 0) stride = usual(by_rank, count);
   return {stride != 0 ? spacing::form::regular : spacing::form::irregular, stride};
 }

@@ -1,11 +1,11 @@
 #include "model/traffic.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpmem::model {
 namespace {
 
-constexpr unsigned sector_shift = std::countr_zero(sector_bytes);
 constexpr unsigned word_shift = std::countr_zero(bank_bytes);
 
 std::uint32_t divide_up(std::uint32_t count, std::uint32_t unit) { return (count + unit - 1) / unit; }
@@ -38,34 +38,30 @@ cost wavefronts(const request& access, unsigned lanes) {
   return total;
 }
 
-unsigned lanes_in_a_pass(const request& access) { return bank_count * bank_bytes / std::max(access.width, bank_bytes); }
-
 }  // namespace
 
 lane_values distinct(const request& access, lane_mask lanes, unsigned shift) {
   lane_values result;
-  // Most requests ascend, and then only the last value can repeat. For the rest, a Bloom filter spares most searches.
-  std::array<std::uint64_t, 4> filter{};
-  std::uint64_t highest = 0;
+  std::array<std::uint8_t, 256> slots{};  // a hash table of indices in the result, plus 1
+  unsigned count = 0;
   for_each_lane(lanes, [&](unsigned lane) {
     const std::uint64_t value = access.addresses[lane] >> shift;
-    if (result.count != 0 && value == highest) return;
-    const std::uint64_t hash = value * 0x9e3779b97f4a7c15 >> 56, bit = std::uint64_t{1} << hash % 64;
-    if (value < highest && (filter[hash / 64] & bit) != 0) {
-      const auto end = result.values.begin() + result.count;
-      if (std::find(result.values.begin(), end, value) != end) return;
+    auto slot = static_cast<std::uint8_t>(value * 0x9e3779b97f4a7c15 >> 56);
+    for (; slots[slot] != 0; ++slot) {
+      if (result.values[slots[slot] - 1] == value) return;
     }
-    filter[hash / 64] |= bit;
-    highest = std::max(highest, value);
-    result.values[result.count++] = value;
+    result.values[count++] = value;
+    slots[slot] = count;
   });
+  result.count = count;
   return result;
 }
 
-cost global_sectors(const request& access) {
-  const unsigned sectors = distinct(access, access.active, sector_shift).count;
-  if (sectors == 1) return {1, 1};
-  return {sectors, divide_up(distinct(access, access.active, 0).count * access.width, sector_bytes)};
+cost global_sectors(const request& access, const lane_values& sectors) {
+  if (sectors.count == 1) return {1, 1};
+  const bool is_one_each = static_cast<int>(sectors.count) == std::popcount(access.active);
+  const unsigned elements = is_one_each ? sectors.count : distinct(access, access.active, 0).count;
+  return {sectors.count, divide_up(elements * access.width, sector_bytes)};
 }
 
 cost local_sectors(const request& access) {
@@ -79,16 +75,31 @@ cost local_sectors(const request& access) {
   return total;
 }
 
-cost shared_load_wavefronts(const request& access) {
-  const bool halved = access.width > bank_bytes && (paired(access, 1) || paired(access, 2));
-  return wavefronts(access, lanes_in_a_pass(access) * (halved ? 2 : 1));
+unsigned lanes_in_a_pass(const request& access, bool is_load) {
+  const bool is_doubled = is_load && access.width > bank_bytes && (paired(access, 1) || paired(access, 2));
+  return bank_count * bank_bytes / std::max(access.width, bank_bytes) * (is_doubled ? 2 : 1);
 }
 
-cost shared_store_wavefronts(const request& access) { return wavefronts(access, lanes_in_a_pass(access)); }
+cost shared_load_wavefronts(const request& access) { return wavefronts(access, lanes_in_a_pass(access, true)); }
 
-cost shared_atomic_wavefronts(const request& access) { return wavefronts(access, lanes_in_a_pass(access)); }
+cost shared_store_wavefronts(const request& access) { return wavefronts(access, lanes_in_a_pass(access, false)); }
 
-cost shared_retry_wavefronts(const request& access) { return shared_load_wavefronts(access); }
+cost shared_atomic_wavefronts(const request& access) { return wavefronts(access, lanes_in_a_pass(access, false)); }
+
+cost shared_retry_wavefronts(const request& access) {
+  // In each round one lane of each bank succeeds, and the others load again.
+  request waiting = access;
+  cost total{0, shared_load_wavefronts(access).ideal};
+  while (waiting.active != 0) {
+    total.actual += shared_load_wavefronts(waiting).actual;
+    std::array<bool, bank_count> is_served{};
+    for_each_lane(waiting.active, [&](unsigned lane) {
+      if (!std::exchange(is_served[access.addresses[lane] / bank_bytes % bank_count], true))
+        waiting.active &= ~(1U << lane);
+    });
+  }
+  return total;
+}
 
 cost constant_addresses(const request& access) { return {distinct(access, access.active, 0).count, 1}; }
 

@@ -20,10 +20,19 @@ struct lane_values {
 // The distinct values of address / 2^shift among some lanes.
 lane_values distinct(const request& access, lane_mask lanes, unsigned shift);
 
-cost global_sectors(const request& access);
+inline lane_values sectors_of(const request& access) {
+  return distinct(access, access.active, std::countr_zero(sector_bytes));
+}
+
+// `sectors` are the request's.
+cost global_sectors(const request& access, const lane_values& sectors);
+inline cost global_sectors(const request& access) { return global_sectors(access, sectors_of(access)); }
 
 // A thread's stack is interleaved with those of its warp, one 4-byte word at a time.
 cost local_sectors(const request& access);
+
+// Shared memory serves a request in passes of so many lanes. Only the lanes of one pass can conflict.
+unsigned lanes_in_a_pass(const request& access, bool is_load);
 
 cost shared_load_wavefronts(const request& access);
 cost shared_store_wavefronts(const request& access);

@@ -2,3 +2,4 @@ warpmem_module(
   profile
   SOURCES journal.cpp kernel_plan.cpp recorder.cpp records.cpp regrouper.cpp result.cpp summary.cpp tally.cpp worker.cpp
   LINK warpmem_model warpmem_process)
+set_source_files_properties(regrouper.cpp tally.cpp worker.cpp PROPERTIES COMPILE_OPTIONS "${warpmem_instruction_set}")

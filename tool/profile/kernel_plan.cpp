@@ -42,7 +42,7 @@ machine_code assemble(const executor::launch_info& launch, const std::filesystem
   const int status = cli::run_process(command, {.variables = {{"LD_PRELOAD", ""}}, .output = log, .errors = log});
   const std::string messages = contents_of(log);
   if (status != 0) throw std::runtime_error("ptxas failed: " + messages.substr(0, messages.find('\n')));
-  return {model::read_cubin(contents_of(cubin)), parse_resources(messages)};
+  return {model::read_cubin(contents_of(cubin), launch.module->architecture()), parse_resources(messages)};
 }
 
 void apply(kernel_plan& plan, const executor::launch_info& launch, const machine_code& code) {

@@ -1,5 +1,7 @@
 #include "profile/result.hpp"
 
+#include "model/traffic.hpp"
+
 namespace warpmem::profile {
 
 const char* name_of(memory_space space) {
@@ -17,6 +19,8 @@ const char* unit_of(memory_space space) {
   constexpr std::array names = {"sectors", "wavefronts", "sectors", "addresses"};
   return names.at(static_cast<std::size_t>(space));
 }
+
+unsigned lanes_in_a_pass(const access& shared) { return model::lanes_in_a_pass(shared.worst, !is_write(shared.kind)); }
 
 bool is_write(operation kind) {
   using enum operation;

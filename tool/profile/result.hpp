@@ -129,4 +129,7 @@ const char* name_of(operation kind);
 const char* unit_of(memory_space space);  // what counts::cost counts, in the plural
 bool is_write(operation kind);
 
+// Of the worst request to shared memory.
+unsigned lanes_in_a_pass(const access& shared);
+
 }  // namespace warpmem::profile

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <cstdint>
 #include <span>
@@ -10,17 +11,20 @@ namespace warpmem::profile {
 // A set of sector numbers, one bit each. Its size follows the memory touched, never the number of accesses.
 class sector_set {
  public:
+  // A moved map keeps its pages' addresses, and a copy would not.
+  sector_set() = default;
+  sector_set(sector_set&&) = default;
+
   // Adds base + offset for each offset.
   void insert(std::uint64_t base, std::span<const std::uint64_t> offsets) {
-    page* current = nullptr;
-    std::uint64_t current_number = 0;
     for (const std::uint64_t offset : offsets) {
-      const std::uint64_t sector = base + offset;
-      if (current == nullptr || sector / page_size != current_number) {
-        current_number = sector / page_size;
-        current = &pages_[current_number];
+      const std::uint64_t sector = base + offset, number = sector / page_size;
+      auto& [cached_number, cached] = recent_[number % recent_.size()];
+      if (cached == nullptr || cached_number != number) {
+        cached_number = number;
+        cached = &pages_[number];
       }
-      (*current)[sector % page_size] = true;
+      (*cached)[sector % page_size] = true;
     }
   }
 
@@ -35,9 +39,10 @@ class sector_set {
   }
 
  private:
-  static constexpr std::size_t page_size = 4096;
+  static constexpr std::size_t page_size = 16384;
   using page = std::bitset<page_size>;
   std::unordered_map<std::uint64_t, page> pages_;
+  std::array<std::pair<std::uint64_t, page*>, 32> recent_{};
 };
 
 }  // namespace warpmem::profile

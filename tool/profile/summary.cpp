@@ -21,6 +21,13 @@ void locate(access& result, const executor::instruction_site& site) {
   const auto chain = site.module->inlining_chain(*site.function, *site.instruction);
   const ptx::source_line* line = ptx::user_line(chain);
   if (line == nullptr) return;
+  if (ptx::is_library_path(line->file)) {
+    // A library's kernel is often one call. The innermost line in its own folder tells its parts apart.
+    const std::filesystem::path folder = std::filesystem::path(line->file).parent_path();
+    line = &*std::ranges::find_if(chain, [&](const ptx::source_line& each) {
+      return each.line != 0 && std::filesystem::path(each.file).parent_path() == folder;
+    });
+  }
   result.at = {line->file, line->line, line->column};
   while (++line != chain.data() + chain.size()) {
     if (line->line != 0 && !ptx::is_library_path(line->file))
@@ -32,7 +39,7 @@ std::string doubt_about(const site_key& key, const kernel_plan& plan) {
   const model::rewrite& rewrite = plan.sites[key.site].rewrite;
   if (!plan.compiled.is_known) return "ptxas did not run";
   if (key.kind == operation::spill_load || key.kind == operation::spill_store) {
-    return "a spill is counted as often as the PTX line that ptxas gives it";
+    return "spills are not in the PTX, and are counted as often as the code around them";
   }
   if (key.kind == operation::texture) return "textures are counted like global loads";
   if (rewrite.kind == model::rewrite::form::retried) return "this atomic is a loop, which other warps can prolong";
@@ -54,8 +61,7 @@ model::request moved_down(model::request request) {
   constexpr std::uint64_t line_bytes = model::bank_count * model::bank_bytes;
   std::uint64_t lowest = ~std::uint64_t{0};
   model::for_each_lane(request.active, [&](unsigned lane) { lowest = std::min(lowest, request.addresses[lane]); });
-  model::for_each_lane(request.active,
-                       [&](unsigned lane) { request.addresses[lane] -= lowest / line_bytes * line_bytes; });
+  for (std::uint64_t& address : request.addresses) address -= lowest / line_bytes * line_bytes;
   return request;
 }
 

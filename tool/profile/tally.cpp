@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 namespace warpmem::profile {
 namespace {
@@ -12,9 +13,9 @@ constexpr std::int64_t max_step = 1024;
 
 model::request request_of(model::lane_mask active, const std::uint64_t* addresses, model::piece part) {
   model::request request{active, part.width};
-  model::for_each_lane(active, [&](unsigned lane) {
+  for (unsigned lane = 0; lane < model::warp_size; ++lane) {
     request.addresses[lane] = (addresses[lane] + part.offset) & ~std::uint64_t{part.width - 1};
-  });
+  }
   return request;
 }
 
@@ -36,11 +37,7 @@ void observations::merge(const observations& other) {
 }
 
 tally::tally(const model::rewrite& rewrite, memory_space space, operation kind, std::uint32_t width)
-    : form_(rewrite.kind),
-      space_(space),
-      kind_(kind),
-      pieces_(rewrite.pieces),
-      phase_mask_((space == memory_space::global ? model::sector_bytes : model::bank_bytes) - 1) {
+    : form_(rewrite.kind), space_(space), kind_(kind), pieces_(rewrite.pieces) {
   if (pieces_.empty() && form_ != model::rewrite::form::removed) pieces_ = {{0, width}};
 }
 
@@ -50,7 +47,12 @@ void tally::follow(warp_id from, model::lane_mask active, const std::uint64_t* a
   position& last = positions_[from.warp % positions_.size()];
   if (last.block == from.block && (active >> last.lane & 1) != 0) {
     const std::int64_t step = std::abs(static_cast<std::int64_t>(addresses[last.lane] - last.address));
-    if (step != 0) ++seen_.steps[step <= max_step ? step : 0];
+    const std::uint32_t kept = step <= max_step ? step : 0;
+    if (step != 0 && kept != step_) {
+      settle_steps();
+      step_ = kept;
+    }
+    step_repeats_ += step != 0;
   }
   const unsigned lane = std::countr_zero(active);
   last = {from.block, addresses[lane], lane};
@@ -64,15 +66,21 @@ void tally::count(warp_id from, model::lane_mask active, const std::uint64_t* ad
     if (!leading_offset_) leading_offset_ = offset;
     if (offset != *leading_offset_) return;
   }
-  if (!repeats_shape(active, addresses, base)) measure(from, active, addresses, base);
+  const bool is_new_shape = !is_shifted(active, addresses, base);
+  if (is_new_shape || (base & last_.phase_mask) != last_.phase) {
+    settle_shape();
+    if (is_new_shape) learn_shape(active, addresses, base);
+    measure(from, addresses, base, is_new_shape);
+  }
   ++last_.repeats;
-  if (space_ == memory_space::global) {
-    seen_.sectors.insert(base / model::sector_bytes, {last_.sectors.values.data(), last_.sectors.count});
+  const std::uint64_t sector = base / model::sector_bytes;
+  if (space_ == memory_space::global && std::exchange(last_.noted_sector, sector + 1) != sector + 1) {
+    seen_.sectors.insert(sector, {last_.sectors.values.data(), last_.sectors.count});
   }
 }
 
-bool tally::repeats_shape(model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base) const {
-  if (active != last_.active || (base & phase_mask_) != last_.phase) return false;
+bool tally::is_shifted(model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base) const {
+  if (active != last_.active) return false;
   std::uint64_t difference = 0;
   const auto compare = [&](unsigned lane) { difference |= (addresses[lane] - base) ^ last_.offsets[lane]; };
   if (~active == 0) {
@@ -83,37 +91,48 @@ bool tally::repeats_shape(model::lane_mask active, const std::uint64_t* addresse
   return difference == 0;
 }
 
-void tally::measure(warp_id from, model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base) {
-  settle_shape();
+void tally::learn_shape(model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base) {
   last_.active = active;
-  last_.phase = base & phase_mask_;
-  for (unsigned lane = 0; lane < model::warp_size; ++lane) last_.offsets[lane] = addresses[lane] - base;
+  std::uint64_t all_bits = 0;
+  for (unsigned lane = 0; lane < model::warp_size; ++lane) {
+    last_.offsets[lane] = addresses[lane] - base;
+    all_bits |= (active >> lane & 1) != 0 ? last_.offsets[lane] : 0;
+  }
+  // Lanes that are whole sectors or words apart cost the same wherever the first lies within its own.
+  const std::uint64_t low_bits = (space_ == memory_space::global ? model::sector_bytes : model::bank_bytes) - 1;
+  last_.phase_mask = (all_bits & low_bits) != 0 ? low_bits : 0;
+}
+
+void tally::measure(warp_id from, const std::uint64_t* addresses, std::uint64_t base, bool is_new_shape) {
+  last_.phase = base & last_.phase_mask;
+  last_.noted_sector = 0;
   last_.traffic = {};
-  const std::uint64_t lanes = std::popcount(active);
+  const std::uint64_t lanes = std::popcount(last_.active);
   for (const model::piece& part : pieces_) {
-    const model::request request = request_of(active, addresses, part);
+    const model::request request = request_of(last_.active, addresses, part);
+    // The pieces of a vector share its spacing and its sectors.
+    const bool is_first = &part == pieces_.data();
+    if (is_first && is_new_shape) last_.spacing = model::spacing_of(request);
+    if (is_first && space_ == memory_space::global) last_.sectors = model::sectors_of(request);
     const model::cost cost = cost_of(request);
     last_.traffic.add({1, lanes, cost.actual, cost.ideal});
+    last_.straddles =
+        space_ == memory_space::global && cost.actual > cost.ideal && model::straddles(request, last_.spacing);
     if (seen_.worst.request.active == 0 || cost.actual - cost.ideal > seen_.worst.excess) {
       seen_.worst = {from, request, cost.actual - cost.ideal};
     }
-    if (&part != pieces_.data()) continue;  // the pieces of a vector share its spacing and its sector
-    last_.spacing = model::spacing_of(request);
     if (form_ == model::rewrite::form::retried) {
       const model::cost loads = model::shared_retry_wavefronts(request);
       last_.retries = {1, lanes, loads.actual, loads.ideal};
     }
-    if (space_ != memory_space::global) continue;
-    last_.straddles = cost.actual > cost.ideal && model::straddles(request, last_.spacing);
-    last_.sectors = model::distinct(request, active, std::countr_zero(model::sector_bytes));
-    for (unsigned i = 0; i < last_.sectors.count; ++i) last_.sectors.values[i] -= base / model::sector_bytes;
   }
+  for (unsigned i = 0; i < last_.sectors.count; ++i) last_.sectors.values[i] -= base / model::sector_bytes;
 }
 
 model::cost tally::cost_of(const model::request& request) const {
   switch (space_) {
     case memory_space::global:
-      return model::global_sectors(request);
+      return model::global_sectors(request, last_.sectors);
     case memory_space::local:
       return model::local_sectors(request);
     case memory_space::constant:
@@ -146,7 +165,12 @@ void tally::settle_shape() {
   last_.repeats = 0;
 }
 
+void tally::settle_steps() {
+  if (step_repeats_ != 0) seen_.steps[step_] += std::exchange(step_repeats_, 0);
+}
+
 observations tally::finish() {
+  settle_steps();
   settle_shape();
   return std::move(seen_);
 }

@@ -58,29 +58,34 @@ class tally {
   // Most requests of an instruction differ from the last only by a shift, and then cost the same.
   struct shape {
     model::lane_mask active = 0;
-    std::uint64_t phase = 0;                                // the low bits of the first lane's address
+    std::uint64_t phase_mask = 0;                           // which low bits of the first lane's address matter
+    std::uint64_t phase = 0;                                // those bits
     std::array<std::uint64_t, model::warp_size> offsets{};  // from that address
     counts traffic, retries;
     model::spacing spacing;
     bool straddles = false;
     model::lane_values sectors{};  // from that address's sector
     std::uint64_t repeats = 0;
+    std::uint64_t noted_sector = 0;  // the last such sector from which `sectors` went into the set, plus 1
   };
   struct position {
     std::uint64_t block = ~std::uint64_t{0}, address = 0;
     unsigned lane = 0;
   };
 
-  [[nodiscard]] bool repeats_shape(model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base) const;
-  void measure(warp_id from, model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base);
+  [[nodiscard]] bool is_shifted(model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base) const;
+  void learn_shape(model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base);
+  void measure(warp_id from, const std::uint64_t* addresses, std::uint64_t base, bool is_new_shape);
   [[nodiscard]] model::cost cost_of(const model::request& request) const;
+  void settle_steps();
   void settle_shape();
 
   model::rewrite::form form_;
   memory_space space_;
   operation kind_;
   std::vector<model::piece> pieces_;
-  std::uint64_t phase_mask_;
+  std::uint32_t step_ = 0;
+  std::uint64_t step_repeats_ = 0;
   std::optional<std::uint64_t> leading_offset_;
   shape last_;
   std::array<position, 32> positions_;  // for each warp of a block

@@ -52,6 +52,8 @@ value describe(const profile::access& access) {
   for (unsigned lane = 0; lane < model::warp_size && access.worst.active != 0; ++lane) {
     lanes.push_back(or_null((access.worst.active >> lane & 1) != 0, access.worst.addresses[lane]));
   }
+  if (access.space == profile::memory_space::shared && access.worst.active != 0)
+    object["lanes_in_a_pass"] = lanes_in_a_pass(access);
   value& instructions = object["instructions"] = value::array();
   for (const profile::instruction& each : access.instructions) {
     value& entry = instructions.emplace_back(describe(each));

@@ -56,7 +56,8 @@ std::string machine_form(const profile::instruction& instruction) {
   for (const std::uint32_t width : instruction.widths) {
     if (width != 0) widths += fmt::format("{}{} B", widths.empty() ? "" : " + ", width);
   }
-  return fmt::format("{}{}{} requests", widths, widths.empty() ? "" : ", ", grouped(instruction.traffic.requests));
+  return fmt::format("{}{}{}", widths, widths.empty() ? "" : ", ",
+                     rules::amount(instruction.traffic.requests, "request"));
 }
 
 class writer {
@@ -136,7 +137,7 @@ class writer {
       if (style_.show_ptx) lines[{each.at.file, each.at.line}].removed.push_back(&each);
     }
     if (lines.empty()) return remark("No memory accesses.");
-    text_ += paint(faint, fmt::format("{:26}{:>5}{:>14}{:>24}{:>7}{:>18}", "", "width", "requests", "each", "ideal",
+    text_ += paint(faint, fmt::format("{:26}{:>5}{:>14}{:>13}{:>18}{:>18}", "", "width", "requests", "each", "ideal",
                                       "distinct sectors"));
     text_ += '\n';
     std::vector<std::string_view> doubts;
@@ -154,9 +155,10 @@ class writer {
 
   void row(const profile::access& access) {
     const profile::counts& traffic = access.traffic;
+    std::string_view unit = unit_of(access.space);
+    if (traffic.cost == traffic.requests) unit.remove_suffix(unit.ends_with("sses") ? 2 : 1);
     const std::string cost =
-        fmt::format("{:>13} {:<10}", (access.doubt.empty() ? "" : "~") + rules::mean(traffic.each(traffic.cost)),
-                    unit_of(access.space));
+        fmt::format("{:>13} {:<10}", (access.doubt.empty() ? "" : "~") + rules::mean(traffic.each(traffic.cost)), unit);
     text_ +=
         fmt::format("      {:<20}{:>5}{:>14}{}{:>7}", fmt::format("{} {}", name_of(access.space), name_of(access.kind)),
                     access.width != 0 ? fmt::format("{} B", access.width) : "", grouped(traffic.requests),

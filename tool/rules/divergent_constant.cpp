@@ -7,7 +7,7 @@ std::optional<diagnosis> check(const profile::access& access, const profile::lau
   const double addresses = access.traffic.ratio();
   if (access.space != profile::memory_space::constant || addresses < 1.5) return std::nullopt;
   return diagnosis{
-      warning_if(addresses >= 2),
+      warning_if(addresses >= 2.5),
       fmt::format("constant loads of {}; {}", amount(access.width, "byte"), cost_against_ideal(access)),
       "Constant memory serves one address at a time, so lanes with different indices take turns.",
       "Stage the table on chip with warpmem::table, or use warpmem::gather. Even global memory is faster for this."};
@@ -18,7 +18,9 @@ std::optional<diagnosis> check(const profile::access& access, const profile::lau
 extern const rule divergent_constant = {
     "divergent-constant", "lanes read different addresses of constant memory",
     R"(Constant memory is made for values that a whole warp reads at once. When lanes ask for different
-addresses, the load is repeated for each, which makes it the slowest home for a look-up table.)",
+addresses, the load is repeated for each, which makes it the slowest home for a look-up table.
+
+The finding is a warning from about three addresses a request.)",
     check};
 
 }  // namespace warpmem::rules

@@ -16,6 +16,13 @@ bool is_silenced(const profile::location& at, const rule& which, source_files& s
          ((start == "//" || start == "/*") && allows(above, which.name));
 }
 
+// Set-up code, such as one search for a block's share of the work, wastes a tiny part of what the kernel moves.
+bool is_negligible(const profile::access& access, const profile::launch& launch) {
+  std::uint64_t needed = 0;
+  for (const profile::access& each : launch.accesses) needed += each.space == access.space ? each.traffic.ideal : 0;
+  return 20 * access.traffic.excess() < needed;
+}
+
 // The first rule that an access breaks. Silencing it does not bring up a vaguer rule for the same access.
 std::optional<finding> check_access(const profile::access& access, const profile::launch& launch,
                                     source_files& sources) {
@@ -24,7 +31,8 @@ std::optional<finding> check_access(const profile::access& access, const profile
     if (!said) continue;
     if (is_silenced(access.at, *each, sources)) break;
     // Some accesses cost their ideal and still waste: they need not be made at all.
-    const bool is_needless = access.space == profile::memory_space::local || access.traffic.excess() == 0;
+    const bool is_needless = access.space == profile::memory_space::local || access.traffic.ratio() < 1.5;
+    if (!is_needless && is_negligible(access, launch)) said->level = severity::note;
     return finding{each, std::move(*said), &launch, &access,
                    is_needless ? access.traffic.cost : access.traffic.excess()};
   }

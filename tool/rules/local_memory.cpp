@@ -27,7 +27,7 @@ std::optional<diagnosis> check(const profile::access& access, const profile::lau
   const local_traffic sum = add_up(launch, access.kind);
   const bool is_spill = access.kind == profile::operation::spill_load;
   if (&access != sum.heaviest && (is_spill || 4 * access.traffic.cost < sum.like_this)) return std::nullopt;
-  const severity level = warning_if(sum.all >= sum.global);
+  const severity level = warning_if(sum.all >= 2 * sum.global);
   const std::string traffic =
       fmt::format("the kernel moves {} local sectors beside {} global ones", sum.all, sum.global);
   if (is_spill) {
@@ -50,7 +50,9 @@ extern const rule local_memory = {
     "local-memory", "a thread's array or spilled registers live in memory",
     R"(Despite its name, local memory is global memory that belongs to one thread. The compiler uses it for
 arrays that are indexed at run time, which ptxas reports as a stack frame with "0 bytes spill", and
-for values that do not fit the registers.)",
+for values that do not fit the registers.
+
+The finding is a warning if the kernel moves twice as much local memory as global.)",
     check};
 
 }  // namespace warpmem::rules

@@ -39,12 +39,25 @@ bool is_global_transfer(const profile::access& access) {
 
 bool is_uncoalesced(const profile::access& access) {
   const profile::counts& traffic = access.traffic;
-  const bool is_dense = std::abs(access.spacing.stride) == access.width;
+  // Adjacent lanes leave gaps only where lanes sit out, or where they are adjacent in short runs.
+  const bool is_dense = std::abs(access.spacing.stride) == access.width &&
+                        traffic.each(traffic.cost) <= std::max(2.25 * access.width, 8.0);
   return is_global_transfer(access) && !is_dense && traffic.ratio() >= 1.5 && traffic.each(traffic.lanes) >= 4 &&
          (traffic.each(traffic.cost) > 2 || access.neighbours.bytes == std::abs(access.spacing.stride));
 }
 
+bool is_slow_table(const profile::access& access) {
+  return access.traffic.each(access.traffic.cost) * std::max(access.neighbours.instructions / 2, 1U) >= 24;
+}
+
 bool wastes_many_sectors(const profile::access& access) { return access.traffic.each(access.traffic.excess()) >= 4; }
+
+bool is_table(const profile::access& access) {
+  constexpr std::uint64_t largest_table = 16384;
+  const std::uint64_t bytes = access.distinct_sectors * model::sector_bytes;
+  return !is_write(access.kind) && bytes <= largest_table &&
+         (bytes <= 256 || access.traffic.lanes * access.width >= 8 * bytes);
+}
 
 std::string mean(double value) {
   std::string text = fmt::format("{:.1f}", value);

@@ -51,6 +51,12 @@ bool is_uncoalesced(const profile::access& access);
 // Most of a warp takes part, and its sectors are far from full. Stray lanes at an edge are not worth a warning.
 bool wastes_many_sectors(const profile::access& access);
 
+// Many reads of little memory, which the L1 cache can hold.
+bool is_table(const profile::access& access);
+
+// Its look-ups are spread too widely for even that cache.
+bool is_slow_table(const profile::access& access);
+
 // "12", or "3.5": a mean, with no more digits than matter.
 std::string mean(double value);
 

@@ -3,26 +3,21 @@
 namespace warpmem::rules {
 namespace {
 
-// Many reads of little memory, which the L1 cache can hold.
-bool is_table(const profile::access& access) {
-  constexpr std::uint64_t largest_table = 16384;
-  const std::uint64_t bytes = access.distinct_sectors * model::sector_bytes;
-  return !is_write(access.kind) && bytes <= largest_table &&
-         (bytes <= 1024 || access.traffic.lanes * access.width >= 8 * bytes);
-}
-
 std::optional<diagnosis> check(const profile::access& access, const profile::launch& /*launch*/) {
-  if (!is_uncoalesced(access) || access.spacing.kind != model::spacing::form::irregular) return std::nullopt;
+  const bool has_short_runs = std::abs(access.spacing.stride) == access.width;
+  if (!is_uncoalesced(access) || !(access.spacing.kind == model::spacing::form::irregular || has_short_runs))
+    return std::nullopt;
   const std::string what = fmt::format("{}s of {} at scattered addresses; {}", name_of(access.kind),
                                        amount(access.width, "byte"), cost_against_ideal(access));
   if (is_table(access)) {
-    return diagnosis{warning_if(access.traffic.each(access.traffic.cost) >= 24), what,
+    return diagnosis{warning_if(is_slow_table(access)), what,
                      fmt::format("The lanes read a table of {} bytes at random. It stays in the cache, which serves "
                                  "scattered lanes more slowly than shared memory does.",
                                  access.distinct_sectors * model::sector_bytes),
                      "Stage it on chip with warpmem::table, or use warpmem::gather."};
   }
-  return diagnosis{warning_if(wastes_many_sectors(access) && access.traffic.ratio() >= 2), what,
+  return diagnosis{warning_if(wastes_many_sectors(access) && (is_write(access.kind) || access.traffic.ratio() >= 1.9)),
+                   what,
                    "The lanes' addresses follow no pattern, so each lane moves a 32-byte sector to use a part of it.",
                    "Sort or bin the indices so that neighbouring threads use neighbouring elements, or do the "
                    "reordering in shared memory. Keep values that are fetched together in one struct."};
@@ -35,7 +30,8 @@ extern const rule scattered_access = {
     R"(Addresses that come from data, such as indices or hashes, put each lane in a sector of its own.
 No instruction avoids that: the order of the work or of the data has to change.
 
-A small table that is read many times is a milder case, since it stays in the L1 cache.)",
+A small table that is read many times is a milder case, since it stays in the L1 cache. It gets
+a warning from about 4 KiB, or if each look-up reads a row element by element.)",
     check};
 
 }  // namespace warpmem::rules

@@ -1,19 +1,34 @@
+#include <algorithm>
+
 #include "rules/rule.hpp"
 
 namespace warpmem::rules {
 namespace {
 
+// The median distance between neighbouring lanes, which is a row's length where rows lie back to back.
+std::uint64_t typical_row(const profile::access& access) {
+  if (access.spacing.kind == model::spacing::form::regular) return std::abs(access.spacing.stride);
+  std::vector<std::uint64_t> addresses, gaps;
+  model::for_each_lane(access.worst.active, [&](unsigned lane) { addresses.push_back(access.worst.addresses[lane]); });
+  std::ranges::sort(addresses);
+  for (std::size_t i = 1; i < addresses.size(); ++i) gaps.push_back(addresses[i] - addresses[i - 1]);
+  std::ranges::sort(gaps);
+  return gaps.empty() ? 0 : gaps[gaps.size() / 2];
+}
+
 std::optional<diagnosis> check(const profile::access& access, const profile::launch& /*launch*/) {
   // A loop that the compiler unrolled completely looks like a struct, but few structs have this many members.
   constexpr std::uint32_t longest_struct = 63;
   const bool is_regular = access.spacing.kind == model::spacing::form::regular;
-  const std::uint64_t row = std::abs(access.spacing.stride);
-  const bool is_unrolled = access.neighbours.own_instructions > longest_struct && 2 * access.neighbours.bytes >= row;
-  if (!is_uncoalesced(access) || !(access.walks || is_unrolled)) return std::nullopt;
+  const std::uint64_t row = typical_row(access);
+  const bool is_unrolled =
+      access.neighbours.own_instructions > longest_struct && (!is_regular || 2 * access.neighbours.bytes >= row);
+  if (!is_uncoalesced(access) || (is_regular && row == access.width) || !(access.walks || is_unrolled))
+    return std::nullopt;
   const bool writes = is_write(access.kind);
+  const std::uint64_t slow_steps = writes ? 4 : access.width == 16 ? 64 : 16;
   return diagnosis{
-      warning_if(wastes_many_sectors(access) && access.traffic.ratio() >= 2 &&
-                 (!is_regular || row >= 32 || access.width < 4)),
+      warning_if(wastes_many_sectors(access) && row / access.width >= slow_steps),
       fmt::format("each thread {} its own row, {} at a time; {}", writes ? "writes" : "reads",
                   amount(access.width, "byte"), cost_against_ideal(access)),
       fmt::format("Addresses that are adjacent for one thread are {} apart across the warp, and only the lanes of "
@@ -30,7 +45,9 @@ extern const rule sequential_per_thread = {
     "sequential-per-thread", "each thread walks its own row",
     R"(A loop in which each thread steps through its own stretch of memory is the best order for a CPU and
 the worst for a GPU. At each step the lanes are a row apart, so each asks for its own sector, and
-asks for it again at the next step.)",
+asks for it again at the next step.
+
+The finding is a warning from rows of 16 steps for loads (64 if a step is 16 bytes), and 4 for stores.)",
     check};
 
 }  // namespace warpmem::rules

@@ -6,10 +6,12 @@ namespace {
 std::optional<diagnosis> check(const profile::access& access, const profile::launch& /*launch*/) {
   if (!is_uncoalesced(access) || access.spacing.kind != model::spacing::form::regular) return std::nullopt;
   const std::uint64_t stride = std::abs(access.spacing.stride);
-  if (3 * access.neighbours.bytes > 2 * stride) return std::nullopt;
+  if (stride == access.width || 3 * access.neighbours.bytes > 2 * stride) return std::nullopt;
+  const bool is_narrow =
+      access.width < 4 && stride < model::sector_bytes && access.traffic.each(access.traffic.lanes) >= 16;
   constexpr std::uint64_t largest_struct = 128;
   return diagnosis{
-      warning_if(wastes_many_sectors(access) || (access.width < 4 && access.traffic.each(access.traffic.lanes) >= 16)),
+      warning_if(is_table(access) ? is_slow_table(access) : wastes_many_sectors(access) || is_narrow),
       fmt::format("{}s of {}, {} bytes apart; {}", name_of(access.kind), amount(access.width, "byte"), stride,
                   cost_against_ideal(access)),
       fmt::format("Memory moves in 32-byte sectors, and the warp uses only {} of every {} bytes.",
@@ -26,7 +28,9 @@ extern const rule strided_access = {
     "strided-access", "lanes are evenly spaced, and the bytes between them go unused",
     R"(Global memory moves in sectors of 32 bytes. When lanes are a fixed distance apart and nothing uses
 the bytes between them, most of each sector is moved for nothing. The usual causes are a walk down
-a column, x and y swapped in an index, and one member read from an array of structs.)",
+a column, x and y swapped in an index, and one member read from an array of structs.
+
+Even every second element is enough for a warning, unless only a few lanes take part.)",
     check};
 
 }  // namespace warpmem::rules

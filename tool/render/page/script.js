@@ -20,6 +20,7 @@ function show(id, ...children) {
 }
 const number = value => value.toLocaleString('en-US', {maximumFractionDigits: 1});
 const amount = (count, one, many = one + 's') => `${number(count)} ${count === 1 ? one : many}`;
+const singular = {sectors: 'sector', wavefronts: 'wavefront', addresses: 'address'};
 const place = at => at.file === null ? 'unknown line' : `${at.file}:${at.line}`;
 const figures = rows =>
   html('table', {class: 'figures'}, rows.map(([name, value]) => html('tr', {}, html('th', {}, name), html('td', {}, value))));
@@ -120,7 +121,7 @@ function marginEntry(launch, access, chosen) {
   return html('button', {class: findingsOf(launch, access)[0]?.severity ?? '', 'aria-pressed': access === chosen,
                          onclick: () => choose(launch, access)},
     `${access.space} ${access.operation}${access.width ? ` ${access.width} B` : ''}: `,
-    html('b', {}, `${access.estimated ? '~' : ''}${each(access[unit])} ${unit}`), `, ideal ${each(access[`ideal_${unit}`])}`);
+    html('b', {}, `${access.estimated ? '~' : ''}${amount(access[unit] / access.requests, singular[unit], unit)}`), `, ideal ${each(access[`ideal_${unit}`])}`);
 }
 
 // The lines of one file that the launch used, with some context.

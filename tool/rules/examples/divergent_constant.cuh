@@ -5,8 +5,7 @@ using byte = unsigned char;
 __constant__ byte table[256];
 __global__ void translate(const byte* in, byte* out) {
   const size_t i = size_t{blockIdx.x} * 256 + threadIdx.x;
-  const byte translated = table[in[i]];
-  out[i] = translated;
+  out[i] = table[in[i]];
 }
 cudaError_t before(const byte* in, byte* out, size_t n) {
   cudaMemcpyToSymbolAsync(table, in, 256, 0, cudaMemcpyDeviceToDevice);
