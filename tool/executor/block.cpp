@@ -14,6 +14,8 @@ namespace {
 // More than a warp's patience, so that every lane of the block has had its chance first.
 constexpr unsigned idle_rounds_before_yield = 6;
 constexpr unsigned rounds_before_mbarrier_deadlock = 50000;
+// Starting a thread takes about as long as this many warp instructions.
+constexpr std::uint64_t instructions_before_threads = 10000;
 // Not zero, so that reading shared memory before writing it does not appear to work.
 constexpr std::byte uninitialized{0xcd};
 
@@ -64,6 +66,9 @@ void block::note_exit() {
 void block::account() {
   launch_state& launch = runner_.launch;
   const std::uint64_t total = launch.instructions += std::exchange(runner_.instructions, 0);
+  if (runner_.index == 0 && total > instructions_before_threads && launch.start_other_workers) {
+    std::exchange(launch.start_other_workers, nullptr)();
+  }
   const device_settings& settings = launch.machine.settings;
   if (settings.on_progress && runner_.index == 0) {
     settings.on_progress({launch.code.source, launch.blocks_done, launch.blocks, total});

@@ -14,8 +14,6 @@ namespace {
 
 // What an H100 holds at once, so a kernel whose blocks wait for each other there can do so here.
 constexpr std::uint64_t max_resident_blocks = 132 * 32, max_resident_threads = 132 * 2048;
-// Starting a thread takes about as long as this many warp instructions.
-constexpr std::uint64_t instructions_before_threads = 20000;
 
 unsigned available_cores() {
   cpu_set_t set;
@@ -42,11 +40,10 @@ class block_scheduler {
  public:
   block_scheduler(launch_state& launch, unsigned index) : runner(launch, index), launch_(launch) {}
 
-  // Stops between blocks once the launch has executed `pause_at` instructions.
-  void run(std::uint64_t pause_at = UINT64_MAX) {
+  void run() {
     const default_float_environment environment;
     try {
-      while (!resident_.empty() || launch_.instructions < pause_at) {
+      while (true) {
         const bool may_admit = resident_.empty() || (launch_.code.is_ordered && resident_.size() < capacity());
         if (may_admit) admit();
         if (resident_.empty()) return;
@@ -163,15 +160,14 @@ launch_outcome device::launch(const kernel& code, const launch_config& config, s
 
   std::deque<block_scheduler> schedulers;
   block_scheduler& own = schedulers.emplace_back(state, 0);
-  // A small launch is over before a thread could start. A launch of few blocks may have long ones, so it does not wait.
-  if (workers > 1 && state.blocks > 4 * std::uint64_t{workers}) own.run(instructions_before_threads);
-  if (!own.error) {
-    std::vector<std::jthread> threads;
-    for (unsigned i = 1; i < workers && state.next_block + 1 < state.blocks; ++i) {
+  std::vector<std::jthread> threads;
+  state.start_other_workers = [&] {
+    for (unsigned i = 1; i < workers && state.next_block < state.blocks; ++i) {
       threads.emplace_back([&other = schedulers.emplace_back(state, i)] { other.run(); });
     }
-    own.run();
-  }
+  };
+  own.run();
+  threads.clear();
 
   const block_scheduler* failed = nullptr;
   for (const block_scheduler& each : schedulers) {

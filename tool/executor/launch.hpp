@@ -20,6 +20,9 @@ struct launch_state {
   observer* watcher = nullptr;
   std::vector<bool> is_watched;  // by site; empty if none is
 
+  // The first worker calls it once the launch has proved long enough to repay starting threads.
+  std::function<void()> start_other_workers{};
+
   std::atomic<std::uint64_t> next_block{0};
   std::atomic<std::uint64_t> blocks_done{0};
   std::atomic<std::uint64_t> instructions{0};

@@ -1,4 +1,4 @@
-foreach(name algorithms cooperation instructions language runtime_calls)
+foreach(name algorithms cooperation fusion instructions language runtime_calls)
   warpmem_test_program(${name} ../recorded/${name}.cu)
   list(APPEND programs test_program_${name})
 endforeach()
@@ -7,7 +7,8 @@ foreach(name cooperation language)
   list(APPEND programs test_program_${name}_debug)
 endforeach()
 warpmem_test_program(runtime_calls_per_thread ../recorded/runtime_calls.cu --default-stream=per-thread)
+warpmem_test_program(fusion_off ../recorded/fusion.cu -fmad=false)
 warpmem_test_program(faults faults.cu)
 
 warpmem_test(runtime_test SOURCES fatbin_test.cpp programs_test.cpp LINK warpmem_fatbin
-             NEEDS warpmem ${programs} test_program_runtime_calls_per_thread test_program_faults)
+             NEEDS warpmem ${programs} test_program_runtime_calls_per_thread test_program_fusion_off test_program_faults)

@@ -54,8 +54,8 @@ TEST_P(recorded_program, prints_what_the_gpu_printed) {
 }
 
 INSTANTIATE_TEST_SUITE_P(all, recorded_program,
-                         testing::Values("algorithms", "cooperation", "cooperation_debug", "instructions", "language",
-                                         "language_debug", "runtime_calls"),
+                         testing::Values("algorithms", "cooperation", "cooperation_debug", "fusion", "fusion_off",
+                                         "instructions", "language", "language_debug", "runtime_calls"),
                          [](const auto& info) { return info.param; });
 
 // "faults.cu:N", for the line that ends in this comment.

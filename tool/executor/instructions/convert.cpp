@@ -1,7 +1,9 @@
 // cvt. The common conversions have handlers of their own, and the rest go through exact numbers.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
+#include "executor/instructions/half_bits.hpp"
 #include "executor/instructions/instructions.hpp"
 #include "executor/instructions/lanes.hpp"
 #include "executor/instructions/soft_float.hpp"
@@ -34,11 +36,10 @@ uint64_t to_clamped_integer(const exact_number& value, data_type as) {
   return value.is_negative ? 0 - magnitude : magnitude;
 }
 
-// A NaN keeps its sign and payload to and from f64, and in the conversions that only move bits.
+// A NaN keeps its sign and payload to and from f64, and in cvt.rna, which only clears bits.
 uint64_t convert_nan(uint64_t bits, const exact_number& value, const conversion& how) {
   const data_type from = how.from.element(), to = how.to.element();
   if (how.mode == rounding::nearest_away) return bits & 0xffffe000;
-  if (from.kind == data_type::family::bfloat && to == f32) return (bits & 0xffff) << 16;
   if (from != f64 && to != f64) return encode(value, to, how.mode);
   return encode_nan(from == f32 && how.flushes ? decode(0x7fffffff, f32) : value, to);
 }
@@ -80,35 +81,68 @@ To cast(From value) {
   return static_cast<To>(value);
 }
 
-int32_t truncate(float value) {
-  const auto in_range = static_cast<int32_t>(value > -0x1p31F ? (value < 0x1p31F ? value : 0) : -0x1p31F);
-  return value != value ? 0 : value >= 0x1p31F ? INT32_MAX : in_range;
+template <class Real, rounding Mode>
+Real to_whole(Real value) {
+  const Real whole = Mode == rounding::nearest_even  ? std::nearbyint(value)
+                     : Mode == rounding::toward_zero ? std::trunc(value)
+                     : Mode == rounding::down        ? std::floor(value)
+                                                     : std::ceil(value);
+  return sizeof(Real) == 4 && value != value ? std::bit_cast<float>(0x7fffffff) : whole;
 }
 
-template <rounding Mode>
-float to_whole(float value) {
-  const float whole = Mode == rounding::nearest_even  ? std::nearbyint(value)
-                      : Mode == rounding::toward_zero ? std::trunc(value)
-                      : Mode == rounding::down        ? std::floor(value)
-                                                      : std::ceil(value);
-  return value != value ? std::bit_cast<float>(0x7fffffff) : whole;
+template <class Integer, class Real, rounding Mode>
+Integer to_integer(Real value) {
+  constexpr auto lowest = static_cast<Real>(std::numeric_limits<Integer>::min());
+  constexpr Real beyond = std::is_signed_v<Integer> ? 0x1p31 : 0x1p32;
+  const Real whole = to_whole<Real, Mode>(value);
+  const auto in_range = static_cast<Integer>(whole > lowest && whole < beyond ? whole : lowest);
+  if (value != value) return sizeof(Real) == 4 ? 0 : 0x80000000;
+  return whole >= beyond ? std::numeric_limits<Integer>::max() : in_range;
+}
+
+template <class Real, rounding Mode>
+handler rounding_conversion(data_type to) {
+  if (to == s32) return each_lane<to_integer<int32_t, Real, Mode>>;
+  if (to == u32) return each_lane<to_integer<uint32_t, Real, Mode>>;
+  return to == (sizeof(Real) == 4 ? f32 : f64) ? each_lane<to_whole<Real, Mode>> : nullptr;
+}
+
+template <class Real>
+handler rounding_conversion(data_type to, rounding mode) {
+  using enum rounding;
+  if (mode == nearest_even) return rounding_conversion<Real, nearest_even>(to);
+  if (mode == toward_zero) return rounding_conversion<Real, toward_zero>(to);
+  return mode == down ? rounding_conversion<Real, down>(to) : rounding_conversion<Real, up>(to);
+}
+
+template <class Format>
+uint32_t narrow_pair(float upper, float lower) {
+  return Format::narrow(upper) << 16 | Format::narrow(lower);
+}
+
+template <class Format>
+handler half_conversion(const conversion& how) {
+  if (how.to == f32) return each_lane<Format::widen>;
+  return how.from != f32 ? nullptr : how.to.count == 2 ? each_lane<narrow_pair<Format>> : each_lane<Format::narrow>;
 }
 
 handler fast_conversion(const conversion& how) {
-  if (how.flushes || how.saturates || how.relu || how.stays_finite) return nullptr;
   const auto is = [&](data_type to, data_type from) { return how.to == to && how.from == from; };
+  if (is(f32, f32) && how.saturates && !how.flushes && !how.to_integer) return saturate_float;
+  if (how.flushes || how.saturates || how.relu || how.stays_finite) return nullptr;
   if (how.to_integer) {
-    constexpr handler whole[] = {each_lane<to_whole<rounding::nearest_even>>,
-                                 each_lane<to_whole<rounding::toward_zero>>, each_lane<to_whole<rounding::down>>,
-                                 each_lane<to_whole<rounding::up>>, nullptr};
-    if (is(f32, f32)) return whole[static_cast<int>(how.mode)];
-    return is(s32, f32) && how.mode == rounding::toward_zero ? each_lane<truncate> : nullptr;
+    if (how.from == f64) return rounding_conversion<double>(how.to, how.mode);
+    return how.from == f32 ? rounding_conversion<float>(how.to, how.mode) : nullptr;
   }
   if (how.mode != rounding::nearest_even) return nullptr;
+  const data_type other = (how.to == f32 ? how.from : how.to).element();
+  if (other.kind == data_type::family::bfloat) return half_conversion<bf16_bits>(how);
+  if (other == f32.with_bits(16)) return half_conversion<f16_bits>(how);
   const bool is_small = !how.from.is_float() && how.from.bits < 32;
   if (is(f32, s32) || (how.to == f32 && is_small)) return each_lane<cast<float, int32_t>>;
   if (is(f32, u32)) return each_lane<cast<float, uint32_t>>;
   if (is(f64, s32)) return each_lane<cast<double, int32_t>>;
+  if (is(f64, u32)) return each_lane<cast<double, uint32_t>>;
   if (is(f64, f32)) return each_lane<cast<double, float>>;
   return is(f32, f64) ? each_lane<cast<float, double>> : nullptr;
 }
@@ -154,7 +188,7 @@ void lower_cvt(builder& b) {
   const slot first = b.in(1, from);
   const slot second = to.count > from.count ? b.in(2, from) : first;
   if (const handler fast = fast_conversion(how)) {
-    b.emit(fast, {b.out(0, to), first});
+    b.emit(fast, {b.out(0, to), first, second});
   } else {
     b.emit(convert, {b.out(0, to), first, second}, pack(how));
   }

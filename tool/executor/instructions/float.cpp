@@ -132,6 +132,8 @@ bool is_in_classes(T a, std::uint32_t classes) {
 
 slot flush_subnormal(builder& b, slot value) { return b.compute(each_lane<flush>, f32, {value}); }
 
+const op* saturate_float(warp& w, const op& o, lane_mask lanes) { return each_lane<saturate>(w, o, lanes); }
+
 void lower_float_arithmetic(builder& b) {
   const data_type of = b.type();
   const form& found = *std::ranges::find(forms, b.source.opcode, &form::opcode);
@@ -149,7 +151,7 @@ void lower_float_arithmetic(builder& b) {
   b.emit(mode < 0 ? run : directed[mode], {result, sources[0], sources[1], sources[2]},
          std::bit_cast<std::int64_t>(run));
   if (flushes) b.emit(each_lane<flush>, {result, result});
-  if (b.has("sat")) b.emit(each_lane<saturate>, {result, result});
+  if (b.has("sat")) b.emit(saturate_float, {result, result});
 }
 
 void lower_testp(builder& b) {

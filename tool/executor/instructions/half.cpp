@@ -1,7 +1,8 @@
-// f16 and bf16 arithmetic, alone and in pairs. It is done in double precision and rounded once.
+// f16 and bf16 arithmetic, alone and in pairs. It is done in a wider type, so that the result is rounded as if once.
 #include <algorithm>
 #include <cmath>
 
+#include "executor/instructions/half_bits.hpp"
 #include "executor/instructions/instructions.hpp"
 #include "executor/instructions/lanes.hpp"
 #include "executor/instructions/soft_float.hpp"
@@ -23,11 +24,16 @@ struct half_settings {
 
 exact_number exactly(double value) { return decode(std::bit_cast<std::uint64_t>(value), f64); }
 
-// The sum's rounding error becomes a sticky bit, so that rounding again to 16 bits is rounding once.
-exact_number exact_sum(double a, double b) {
+// What rounding took from a + b.
+double sum_error(double a, double b) {
   const double sum = a + b;
   const double b_part = sum - a;
-  const double error = (a - (sum - b_part)) + (b - b_part);
+  return (a - (sum - b_part)) + (b - b_part);
+}
+
+// The sum's rounding error becomes a sticky bit, so that rounding again to 16 bits is rounding once.
+exact_number exact_sum(double a, double b) {
+  const double sum = a + b, error = sum_error(a, b);
   exact_number result = exactly(sum);
   if (result.kind != exact_number::form::finite || error == 0) return result;
   result.significand = result.significand * 4 + ((error < 0) == result.is_negative ? 1 : -1);
@@ -82,34 +88,63 @@ const op* half_arithmetic(warp& w, const op& o, lane_mask lanes) {
   return &o + 1;
 }
 
-struct widen_settings {
-  data_type of;
-  std::uint8_t shift;
-  bool flushes;
-};
+// The same in a float: an inexact result is the neighbour whose last bit is set.
+[[gnu::always_inline]] inline float multiply_add_to_odd(float a, float b, float c) {
+  const double product = double{a} * b, sum = product + c;
+  const auto nearest = static_cast<float>(sum);
+  const double error = (sum - nearest) + sum_error(product, c);
+  const auto direction = static_cast<float>(std::copysign(error < 0 || error > 0 ? 1.0 : 0.0, error * sum));
+  const auto bits = std::bit_cast<std::uint32_t>(nearest);
+  const bool is_inexact = direction != 0 && std::fabs(nearest) < INFINITY;
+  return std::bit_cast<float>(is_inexact ? (bits - (direction < 0 ? 1 : 0)) | 1 : bits);
+}
 
-const op* widen(warp& w, const op& o, lane_mask lanes) {
-  const auto how = unpack<widen_settings>(o);
-  for (const unsigned lane : lanes_of{lanes}) {
-    const std::uint32_t bits = w.values<std::uint32_t>(o.arg[1])[lane] >> how.shift & 0xffff;
-    w.values<std::uint32_t>(o.arg[0])[lane] = encode(decode(bits, how.of, how.flushes), f32, rounding::nearest_even);
-  }
-  return &o + 1;
+// The forms with no modifier, in float. It has over twice the precision, so a sum or a product may be rounded twice.
+template <class Format, operation What, bool IsPair>
+[[gnu::always_inline]] inline std::uint32_t plain(std::uint32_t a, std::uint32_t b, std::uint32_t c) {
+  const float x = Format::widen(a), y = Format::widen(b);
+  const std::uint32_t low = Format::narrow(What == operation::add   ? x + y
+                                           : What == operation::sub ? x - y
+                                           : What == operation::mul ? x * y
+                                                                    : multiply_add_to_odd(x, y, Format::widen(c)));
+  if constexpr (IsPair) return low | plain<Format, What, false>(a >> 16, b >> 16, c >> 16) << 16;
+  return low;
+}
+
+template <class Format, bool IsPair>
+handler plain_handler(operation what) {
+  using enum operation;
+  if (what == add) return each_lane<plain<Format, add, IsPair>>;
+  if (what == sub) return each_lane<plain<Format, sub, IsPair>>;
+  if (what == mul) return each_lane<plain<Format, mul, IsPair>>;
+  return what == fma ? each_lane<plain<Format, fma, IsPair>> : nullptr;
+}
+
+template <class Format, bool Flushes>
+float element_as_float(std::uint32_t pair, std::uint32_t shift) {
+  const float value = Format::widen(pair >> (shift & 16));
+  return Flushes && std::fabs(value) < 0x1p-14F ? 0 : value;
 }
 
 }  // namespace
 
 slot half_to_float(builder& b, slot value, data_type of, unsigned element) {
-  return b.compute(widen, f32, {value},
-                   pack(widen_settings{of.element(), static_cast<std::uint8_t>(16 * element), b.has("ftz")}));
+  const handler run = of.kind == data_type::family::bfloat ? each_lane<element_as_float<bf16_bits, false>>
+                      : b.has("ftz")                       ? each_lane<element_as_float<f16_bits, true>>
+                                                           : each_lane<element_as_float<f16_bits, false>>;
+  return b.compute(run, f32, {value, b.constant(16 * element, u32)});
 }
 
 void lower_half_arithmetic(builder& b) {
   const data_type of = b.type();
   const auto what = static_cast<operation>(std::ranges::find(operation_names, b.source.opcode) - operation_names);
   std::array<slot, 3> sources{};
-  for (unsigned i = 0; i < source_count(what); ++i) sources[i] = b.in_raw(i + 1, of);
-  b.emit(half_arithmetic, {b.out(0, of), sources[0], sources[1], sources[2]},
+  for (unsigned i = 0; i < sources.size(); ++i) sources[i] = i < source_count(what) ? b.in_raw(i + 1, of) : sources[0];
+  const auto find_plain = of.kind == data_type::family::bfloat
+                              ? (of.count == 2 ? plain_handler<bf16_bits, true> : plain_handler<bf16_bits, false>)
+                              : (of.count == 2 ? plain_handler<f16_bits, true> : plain_handler<f16_bits, false>);
+  const handler fast = b.which({"ftz", "sat", "relu"}) < 0 ? find_plain(what) : nullptr;
+  b.emit(fast != nullptr ? fast : half_arithmetic, {b.out(0, of), sources[0], sources[1], sources[2]},
          pack(half_settings{of, what, b.has("ftz"), b.has("sat"), b.has("relu"), b.has("NaN")}));
 }
 

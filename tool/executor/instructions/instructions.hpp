@@ -19,6 +19,7 @@ lowering lower_logic, lower_cnot, lower_lop3, lower_shift, lower_funnel_shift, l
 // float.cpp
 lowering lower_float_arithmetic, lower_testp;
 slot flush_subnormal(builder& b, slot value);  // of an f32
+const op* saturate_float(warp& w, const op& o, lane_mask lanes);
 // half.cpp
 lowering lower_half_arithmetic;
 slot half_to_float(builder& b, slot value, data_type of, unsigned element);  // honours .ftz

@@ -39,9 +39,9 @@ struct outcome {
   bool truth = false;
 };
 
-outcome shuffle(const warp& w, const op& o, collective what, int lane, lane_mask present) {
-  const int amount = static_cast<int>(w.values<uint32_t>(o.arg[lane_operand])[lane] & 31);
-  const uint32_t control = w.values<uint32_t>(o.arg[segment_operand])[lane];
+// The lane to read, and whether it was in range.
+[[gnu::always_inline]] inline outcome shuffle_source(collective what, int lane, uint32_t operand, uint32_t control) {
+  const int amount = static_cast<int>(operand & 31);
   const int segment = static_cast<int>(control >> 8 & 31);
   const int bound = (lane & segment) | (static_cast<int>(control & 31) & ~segment);
   const int source = what == collective::up          ? lane - amount
@@ -49,9 +49,7 @@ outcome shuffle(const warp& w, const op& o, collective what, int lane, lane_mask
                      : what == collective::butterfly ? lane ^ amount
                                                      : (lane & segment) | (amount & ~segment);
   const bool in_range = what == collective::up ? source >= bound : source <= bound;
-  const int from = in_range ? source : lane;
-  // PTX leaves the value of a lane that takes no part open. A GPU gives 0.
-  return {(present >> from & 1) != 0 ? static_cast<uint32_t>(w.meeting.value[from]) : 0, in_range};
+  return {static_cast<uint32_t>(in_range ? source : lane), in_range};
 }
 
 outcome reduce(const warp& w, const collective_settings& how, unsigned lane, lane_mask group) {
@@ -96,7 +94,10 @@ void complete(warp& w, const op& o, lane_mask lanes, lane_mask present) {
   for (const unsigned lane : lanes_of{lanes}) {
     const lane_mask group = w.meeting.members[lane] & present;
     if (how.what <= collective::index) {
-      each = shuffle(w, o, how.what, static_cast<int>(lane), present);
+      each = shuffle_source(how.what, static_cast<int>(lane), w.values<uint32_t>(o.arg[lane_operand])[lane],
+                            w.values<uint32_t>(o.arg[segment_operand])[lane]);
+      // PTX leaves the value of a lane that takes no part open.
+      each.value = (present >> each.value & 1) != 0 ? w.meeting.value[each.value] : 0;
     } else if (how.what == collective::elect) {
       each = {*lanes_of{group}, *lanes_of{group} == lane};
     } else if (std::exchange(previous_group, group) != group || how.what == collective::match_any) {
@@ -123,6 +124,28 @@ const op* join_collective(warp& w, const op& o, lane_mask lanes) {
   }
   if ((needed & w.alive & ~lanes) != 0) return w.wait(o, path_state::at_collective, lanes);
   complete(w, o, lanes, lanes);
+  return &o + 1;
+}
+
+// A whole warp that shuffles together, which is how most reductions and scans run.
+template <collective What>
+const op* shuffle_together(warp& w, const op& o, lane_mask lanes) {
+  const lane_mask* masks = w.values<lane_mask>(o.arg[members]);
+  lane_mask common = lanes;
+  WARPMEM_EACH_LANE(i) common &= masks[i];
+  if (common != all_lanes) return join_collective(w, o, lanes);
+  const uint32_t* amounts = w.values<uint32_t>(o.arg[lane_operand]);
+  const uint32_t* controls = w.values<uint32_t>(o.arg[segment_operand]);
+  std::array<uint32_t, warp_size> values, sources;
+  std::copy_n(w.values<uint32_t>(o.arg[own_value]), warp_size, values.begin());
+  lane_mask truths = 0;
+  WARPMEM_EACH_LANE(i) {
+    const outcome source = shuffle_source(What, static_cast<int>(i), amounts[i], controls[i]);
+    sources[i] = source.value;
+    truths |= lane_bits[i] & (0 - static_cast<lane_mask>(source.truth));
+  }
+  write_lanes<uint32_t>(w, o.arg[result], all_lanes, [&](unsigned i) { return values[sources[i]]; });
+  w.predicate(o.arg[predicate_result]) = truths;
   return &o + 1;
 }
 
@@ -267,7 +290,10 @@ void lower_collective(builder& b) {
     arguments[segment_operand] = b.in(position++, u32);
   }
   arguments[members] = b.in(position, u32);
-  std::ranges::copy(arguments, b.emit(join_collective, {}, pack(how)).arg.begin());
+  constexpr handler shuffles[] = {shuffle_together<collective::up>, shuffle_together<collective::down>,
+                                  shuffle_together<collective::butterfly>, shuffle_together<collective::index>};
+  const handler run = b.is("shfl") ? shuffles[static_cast<int>(how.what)] : join_collective;
+  std::ranges::copy(arguments, b.emit(run, {}, pack(how)).arg.begin());
 }
 
 void lower_activemask(builder& b) {
