@@ -181,6 +181,7 @@ class launch_builder {
 
 int run_lone_kernel(const program_options& program, const lone_kernel_options& options,
                     const profile::settings& recording, std::vector<profile::launch>& launches) {
+  require_processor();
   if (program.inputs.size() != 1 || !is_source_file(program.inputs[0]) || !program.arguments.empty()) {
     throw failure("--kernel launches a kernel of one source file. To choose among a program's launches, use --only");
   }

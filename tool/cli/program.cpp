@@ -94,12 +94,16 @@ fs::path prepare_program(const program_options& options, const temporary_folder&
   return program;
 }
 
-int run_program(const fs::path& program, const program_options& options, environment variables) {
+void require_processor() {
 #if defined(WARPMEM_USE_AVX2)
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
     throw failure("this build needs a processor with AVX2 and FMA. Rebuild warpmem with -DWARPMEM_USE_AVX2=OFF");
   }
 #endif
+}
+
+int run_program(const fs::path& program, const program_options& options, environment variables) {
+  require_processor();
   preload_stand_ins(program, variables);
   variables[runtime::variable::emulated] = "1";
   variables[runtime::variable::architecture] = std::to_string(options.architecture != 0 ? options.architecture : 90);

@@ -29,6 +29,9 @@ void compile(const program_options& options, const std::vector<std::string>& ext
 // Compiles source inputs into `folder`, or checks that a built program can be run. Returns the program's path.
 std::filesystem::path prepare_program(const program_options& options, const temporary_folder& folder);
 
+// Throws failure if this processor lacks what the executor was built for.
+void require_processor();
+
 // Runs a prepared program with options.arguments. Returns as run_process does.
 int run_program(const std::filesystem::path& program, const program_options& options, environment variables = {});
 
