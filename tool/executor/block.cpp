@@ -13,6 +13,7 @@ namespace {
 
 // More than a warp's patience, so that every lane of the block has had its chance first.
 constexpr unsigned idle_rounds_before_yield = 6;
+constexpr unsigned polls_before_yield = 1 << 13;
 constexpr unsigned rounds_before_mbarrier_deadlock = 50000;
 // Starting a thread takes about as long as this many warp instructions.
 constexpr std::uint64_t instructions_before_threads = 10000;
@@ -53,7 +54,7 @@ void block::start(std::uint64_t linear_id) {
   barriers = {};
   std::ranges::fill(shared_memory, uninitialized);
   clock = runner_.launch.start_clock;
-  idle_rounds_ = rounds_on_mbarriers_ = 0;
+  idle_rounds_ = rounds_on_mbarriers_ = polls_ = 0;
 }
 
 void block::note_exit() {
@@ -100,7 +101,8 @@ block::status block::run() {
     if ((clock == before && idle_rounds_ > 1) || rounds_on_mbarriers_ > rounds_before_mbarrier_deadlock) {
       report_deadlock();
     }
-    if (live_warps != 0 && (std::exchange(should_yield_, false) || idle_rounds_ >= idle_rounds_before_yield)) {
+    if (live_warps != 0 && (polls_ > polls_before_yield || idle_rounds_ >= idle_rounds_before_yield)) {
+      polls_ = 0;
       return status::waiting;
     }
   }

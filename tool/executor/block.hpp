@@ -26,8 +26,11 @@ class block {
   status run();
 
   void note_progress() { idle_rounds_ = 0; }
-  void note_poll() { rounds_on_mbarriers_ = 0; }
-  void note_long_poll() { should_yield_ = true; }
+  // A spin loop may have a barrier in it, and so seem to make progress. Enough polls make the block give way even so.
+  void note_poll(bool saw_the_same) {
+    rounds_on_mbarriers_ = 0;
+    polls_ += saw_the_same ? 64 : 1;
+  }
   void note_exit();
 
   std::uint64_t id = 0;
@@ -47,7 +50,7 @@ class block {
   worker& runner_;
   unsigned idle_rounds_ = 0;
   unsigned rounds_on_mbarriers_ = 0;
-  bool should_yield_ = false;
+  unsigned polls_ = 0;
 };
 
 }  // namespace warpmem::executor

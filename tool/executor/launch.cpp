@@ -13,7 +13,8 @@ namespace warpmem::executor {
 namespace {
 
 // What an H100 holds at once, so a kernel whose blocks wait for each other there can do so here.
-constexpr std::uint64_t max_resident_blocks = 132 * 32, max_resident_threads = 132 * 2048;
+constexpr std::uint64_t max_resident_blocks = 132UL * 32, max_resident_threads = 132UL * 2048;
+constexpr std::uint64_t max_resident_bytes = 128 << 20;
 
 unsigned available_cores() {
   cpu_set_t set;
@@ -62,7 +63,13 @@ class block_scheduler {
 
  private:
   [[nodiscard]] std::size_t capacity() const {
-    return std::min(max_resident_blocks, max_resident_threads / launch_.config.block.count());
+    if (launch_.config.is_cooperative) return SIZE_MAX;
+    const routine& root = launch_.code.routines.front();
+    const block& sample = resident_.front();
+    const std::uint64_t warp_bytes = sizeof(warp) + root.register_bytes + std::uint64_t{root.lane_bytes()} * warp_size;
+    const std::uint64_t block_bytes = sample.shared_memory.size() + sample.warps.size() * warp_bytes;
+    return std::min({max_resident_blocks, max_resident_threads / launch_.config.block.count(),
+                     std::max<std::uint64_t>(max_resident_bytes / block_bytes, 16)});
   }
 
   void admit() {

@@ -126,12 +126,10 @@ void warp::take_turn() {
     is_stalling_ = false;
     runner.launch.is_watched.empty() ? run_path<false>() : run_path<true>();
     // A long loop that polls may be a spin that note_poll did not recognise.
-    if (steps_left_ <= 0 && has_polled_) {
-      is_stalling_ = true;
-      parent.note_long_poll();
-    }
+    if (steps_left_ <= 0 && has_polled_) is_stalling_ = true;
     if (active != 0) add_path({pc_, current, active, is_stalling_ ? path_state::stalled : path_state::ready});
-    if (!paths.empty()) meet_waiting_lanes(*this);
+    // The last warp to reach a barrier does not go on at once, so that warps leave it in order.
+    if (!paths.empty() && meet_waiting_lanes(*this)) break;
     has_stalled |= is_stalling_;
     if (is_stalling_ && stalled_turns_ < patience) break;
     if (steps_left_ <= 0) {
@@ -217,10 +215,11 @@ void warp::stall() {
 
 void warp::note_poll(const op& at, std::uint64_t digest) {
   has_polled_ = true;
-  parent.note_poll();
   digest = digest * 31 + at.site + 1;
   std::uint64_t& last = last_polls_[at.site % last_polls_.size()];
-  if (std::exchange(last, digest) == digest) stall();
+  const bool saw_the_same = std::exchange(last, digest) == digest;
+  parent.note_poll(saw_the_same);
+  if (saw_the_same) stall();
 }
 
 }  // namespace warpmem::executor

@@ -78,6 +78,29 @@ TEST_F(scheduling, global_atomics_run_in_the_order_of_the_blocks) {
   for (std::uint32_t i = 0; i < 1000; ++i) ASSERT_EQ(word(i + 1), i);
 }
 
+TEST_F(scheduling, a_thousand_blocks_can_wait_for_each_other) {
+  run("red.global.add.u32 [data], 1; spin: ld.acquire.gpu.u32 %r1, [data]; setp.lt.u32 %p1, %r1, 1000; @%p1 bra spin;"
+      "red.global.add.u32 [data+4], %r1;",
+      {1000}, {1});
+  EXPECT_EQ(word(1), 1000 * 1000);
+}
+
+TEST_F(scheduling, a_spin_on_changing_values_still_gives_way) {
+  run("setp.eq.u32 %p1, id, 1; setp.eq.and.u32 %p1, block, 1, %p1; @%p1 bra release;"
+      "spin: atom.global.add.u32 %r1, [data], 2; and.b32 %r1, %r1, 1; setp.eq.u32 %p2, %r1, 0; @%p2 bra spin; ret;"
+      "release: red.global.or.b32 [data], 1;",
+      {2}, {2});
+  EXPECT_EQ(word(0) % 2, 1);
+}
+
+TEST_F(scheduling, a_spin_with_a_barrier_in_it_gives_way) {
+  machine.settings.max_instructions = 10'000'000;
+  EXPECT_EQ(outcome("red.global.add.u32 [data], 1; spin: ld.volatile.u32 %r1, [data]; setp.lt.u32 %p1, %r1, 192;"
+                    "bar.red.or.pred %p2, 0, %p1; @%p2 bra spin;",
+                    {3}, {64}),
+            "completed");
+}
+
 TEST_F(scheduling, the_lowest_faulting_block_is_reported_whichever_thread_gets_there_first) {
   machine.settings.threads = 4;
   EXPECT_REPORT(outcome("setp.eq.u32 %p1, block, 0; @%p1 ret; setp.gt.u32 %p1, block, 1; @%p1 trap; mov.u32 %r1, 0;"

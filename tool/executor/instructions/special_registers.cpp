@@ -44,7 +44,7 @@ const op* uniform(warp& w, const op& o, lane_mask lanes) {
 
 // Time is counted in instructions, so it is the same in every run. Reading it takes time, which ends timed waits soon.
 uint64_t read_clock(warp& w, std::int64_t) {
-  w.parent.note_poll();
+  w.parent.note_poll(false);
   return w.parent.clock += 1000;
 }
 

@@ -230,14 +230,16 @@ void arrive_at_barrier(warp& w) {
 
 }  // namespace
 
-void meet_waiting_lanes(warp& w) {
+bool meet_waiting_lanes(warp& w) {
   lane_mask at_barrier = 0, at_collective = 0;
   for (const path& each : w.paths) {
     if (each.state == path_state::at_barrier) at_barrier |= each.lanes;
     if (each.state == path_state::at_collective) at_collective |= each.lanes;
   }
   if (at_collective != 0) complete_collectives(w);
-  if (at_barrier == w.alive && w.barrier < 0) arrive_at_barrier(w);
+  if (at_barrier != w.alive || w.barrier >= 0) return false;
+  arrive_at_barrier(w);
+  return true;
 }
 
 void release_barrier_if_complete(block& owner, unsigned barrier) {
