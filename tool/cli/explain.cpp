@@ -30,6 +30,13 @@ std::string find_ptxas() {
   throw failure(fmt::format("cannot write {}: {}", render::printable(path.string()), reason));
 }
 
+// A device or a pipe cannot be replaced, and neither can the file that a descriptor such as /dev/stdout stands for.
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  const fs::path folder = path.lexically_normal().parent_path();
+  return is_other(path, ignored) || folder == "/dev" || folder == "/dev/fd" || folder == "/proc/self/fd";
+}
+
 // Refuses before a long run what would fail after it.
 void check_output(const fs::path& path, const program_options& program) {
   if (path.empty()) return;
@@ -38,22 +45,22 @@ void check_output(const fs::path& path, const program_options& program) {
   const auto is_same = [&](const std::string& input) { return equivalent(path, input, ignored); };
   if (std::ranges::any_of(program.inputs, is_same) || is_source_file(path))
     cannot_write(path, "it is an input or a source file");
-  const fs::path needed = is_other(path, ignored) ? path : weakly_canonical(absolute(path), ignored).parent_path();
+  const fs::path needed = is_stream(path) ? path : weakly_canonical(absolute(path), ignored).parent_path();
   if (access(needed.c_str(), W_OK) != 0) cannot_write(path, std::strerror(errno));
 }
 
-// A reader sees the old file or the whole new one. A device or a pipe cannot be replaced, and is written to.
+// A reader sees the old file or the whole new one.
 void write_report(const fs::path& path, const std::string& text) {
   std::error_code ignored;
-  const bool is_stream = is_other(path, ignored);
-  const fs::path target = is_stream ? path : weakly_canonical(absolute(path), ignored);
-  const fs::path draft = is_stream ? path : target.parent_path() / fmt::format(".warpmem-{}.part", getpid());
-  std::FILE* file = std::fopen(draft.c_str(), is_stream ? "w" : "wx");
+  const bool appends = is_stream(path);
+  const fs::path target = appends ? path : weakly_canonical(absolute(path), ignored);
+  const fs::path draft = appends ? path : target.parent_path() / fmt::format(".warpmem-{}.part", getpid());
+  std::FILE* file = std::fopen(draft.c_str(), appends ? "a" : "wx");
   if (file == nullptr) cannot_write(path, std::strerror(errno));
   const bool is_written = std::fwrite(text.data(), 1, text.size(), file) == text.size();
-  if (std::fclose(file) == 0 && is_written && (is_stream || std::rename(draft.c_str(), target.c_str()) == 0)) return;
+  if (std::fclose(file) == 0 && is_written && (appends || std::rename(draft.c_str(), target.c_str()) == 0)) return;
   const std::string reason = std::strerror(errno);
-  if (!is_stream) remove(draft, ignored);
+  if (!appends) remove(draft, ignored);
   cannot_write(path, reason);
 }
 
@@ -63,12 +70,30 @@ bool wants_colour() {
          (terminal == nullptr || std::strcmp(terminal, "dumb") != 0);
 }
 
+bool may_have_main(const std::vector<std::string>& inputs) {
+  rules::source_files sources;
+  const auto names_main = [](const std::string& line) { return line.find("main") != std::string::npos; };
+  return std::ranges::any_of(inputs, [&](const std::string& input) {
+    return !is_source_file(input) || sources.lines(input).empty() ||
+           std::ranges::any_of(sources.lines(input), names_main);
+  });
+}
+
+fs::path prepare(const program_options& options, const temporary_folder& folder) {
+  try {
+    return prepare_program(options, folder);
+  } catch (const failure& error) {
+    if (may_have_main(options.inputs)) throw;
+    throw failure(std::string(error.what()) + ". If it has no main(), name a kernel to launch with --kernel NAME",
+                  error.status());
+  }
+}
+
 int run_whole_program(const program_options& options, const profile::settings& recording,
                       std::vector<profile::launch>& launches) {
   const temporary_folder folder;
   const fs::path journal = folder.path() / "launches";
-  const int status =
-      run_program(prepare_program(options, folder), options, {profile::journal_variable(recording, journal)});
+  const int status = run_program(prepare(options, folder), options, {profile::journal_variable(recording, journal)});
   launches = profile::read_journal(journal);
   return status;
 }

@@ -1,7 +1,6 @@
 #include "model/traffic.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace warpmem::model {
 namespace {
@@ -64,6 +63,15 @@ cost global_sectors(const request& access, const lane_values& sectors) {
   return {sectors.count, divide_up(elements * access.width, sector_bytes)};
 }
 
+std::uint32_t bypassing_sectors(const request& source, const std::uint64_t* destinations) {
+  request pairs{source.active, source.width};
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    // 13 bits number the sectors of the largest shared memory.
+    pairs.addresses[lane] = source.addresses[lane] / line_bytes << 13 | destinations[lane] / sector_bytes % 8192;
+  }
+  return distinct(pairs, pairs.active, 0).count;
+}
+
 cost local_sectors(const request& access) {
   constexpr unsigned lanes = sector_bytes / bank_bytes;
   cost total;
@@ -84,18 +92,21 @@ cost shared_load_wavefronts(const request& access) { return wavefronts(access, l
 
 cost shared_store_wavefronts(const request& access) { return wavefronts(access, lanes_in_a_pass(access, false)); }
 
-cost shared_atomic_wavefronts(const request& access) { return wavefronts(access, lanes_in_a_pass(access, false)); }
-
 cost shared_retry_wavefronts(const request& access) {
-  // In each round one lane of each bank succeeds, and the others load again.
+  // In each round, one lane gets its turn at each bank in each pass. It succeeds unless another has changed its word.
+  const unsigned pass = lanes_in_a_pass(access, false);
   request waiting = access;
   cost total{0, shared_load_wavefronts(access).ideal};
   while (waiting.active != 0) {
     total.actual += shared_load_wavefronts(waiting).actual;
-    std::array<bool, bank_count> is_served{};
+    std::array<lane_mask, bank_count> served{};
     for_each_lane(waiting.active, [&](unsigned lane) {
-      if (!std::exchange(is_served[access.addresses[lane] / bank_bytes % bank_count], true))
-        waiting.active &= ~(1U << lane);
+      lane_mask& earlier = served[access.addresses[lane] / bank_bytes % bank_count];
+      if ((earlier & lane_range(lane / pass * pass, pass)) != 0) return;
+      bool is_stale = false;
+      for_each_lane(earlier, [&](unsigned other) { is_stale |= access.addresses[other] == access.addresses[lane]; });
+      earlier |= lane_mask{1} << lane;
+      if (!is_stale) waiting.active &= ~(lane_mask{1} << lane);
     });
   }
   return total;

@@ -28,6 +28,10 @@ inline lane_values sectors_of(const request& access) {
 cost global_sectors(const request& access, const lane_values& sectors);
 inline cost global_sectors(const request& access) { return global_sectors(access, sectors_of(access)); }
 
+// What the hardware's counter shows for cp.async.cg, which goes straight to shared memory: each sector of the
+// destination, once for each line of the source that it is filled from.
+std::uint32_t bypassing_sectors(const request& source, const std::uint64_t* destinations);
+
 // A thread's stack is interleaved with those of its warp, one 4-byte word at a time.
 cost local_sectors(const request& access);
 
@@ -36,7 +40,6 @@ unsigned lanes_in_a_pass(const request& access, bool is_load);
 
 cost shared_load_wavefronts(const request& access);
 cost shared_store_wavefronts(const request& access);
-cost shared_atomic_wavefronts(const request& access);
 
 // The loads of an atomic that is a loop around a compare-and-swap.
 cost shared_retry_wavefronts(const request& access);

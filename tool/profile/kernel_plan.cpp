@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "cli/process.hpp"
+#include "model/isolate.hpp"
 
 namespace warpmem::profile {
 namespace {
@@ -26,23 +27,25 @@ struct machine_code {
 
 machine_code assemble(const executor::launch_info& launch, const std::filesystem::path& ptxas) {
   if (ptxas.empty()) throw std::runtime_error("ptxas was not found. Put the CUDA toolkit's bin folder on PATH");
+  const ptx::module& module = *launch.module;
   const cli::temporary_folder folder;
   const auto source = folder.path() / "kernel.ptx", cubin = folder.path() / "kernel.cubin", log = folder.path() / "log";
-  std::ofstream(source, std::ios::binary) << launch.module->text();
-  const std::vector<std::string> command = {ptxas,
-                                            "--verbose",
-                                            "--gpu-name",
-                                            launch.module->target(),
-                                            launch.module->is_debug() ? "--device-debug" : "--generate-line-info",
-                                            "--entry",
-                                            launch.kernel->name,
-                                            "--output-file",
-                                            cubin,
-                                            source};
-  const int status = cli::run_process(command, {.variables = {{"LD_PRELOAD", ""}}, .output = log, .errors = log});
+  std::ofstream(source, std::ios::binary)
+      << (module.is_debug() ? module.text() : model::isolate_kernel(module.text(), launch.kernel->name));
+  const char* line_table = module.is_debug() ? "-g" : "-lineinfo";
+  std::vector<std::string> command = {ptxas, "-v",  line_table, "-arch", module.target(), "-e", launch.kernel->name,
+                                      "-o",  cubin, source};
+  const cli::process_options quiet{.variables = {{"LD_PRELOAD", ""}}, .output = log, .errors = log};
+  int status = cli::run_process(command, quiet);
+  if (status != 0) {
+    // The code may refer to another kernel, or with -rdc to another file.
+    std::ofstream(source, std::ios::binary) << module.text();
+    command.emplace_back("--compile-only");
+    status = cli::run_process(command, quiet);
+  }
   const std::string messages = contents_of(log);
   if (status != 0) throw std::runtime_error("ptxas failed: " + messages.substr(0, messages.find('\n')));
-  return {model::read_cubin(contents_of(cubin), launch.module->architecture()), parse_resources(messages)};
+  return {model::read_cubin(contents_of(cubin), module.architecture()), parse_resources(messages)};
 }
 
 void apply(kernel_plan& plan, const executor::launch_info& launch, const machine_code& code) {
@@ -52,6 +55,7 @@ void apply(kernel_plan& plan, const executor::launch_info& launch, const machine
     const executor::instruction_site& site = launch.sites[i];
     if (site.module != launch.module) continue;
     plans[site.instruction] = &plan.sites[i];
+    plan.sites[i].is_compiled = true;
     by_last_line[site.function->instructions.back().ptx_line] = site.function;
   }
   std::uint32_t previous_end = 0;
@@ -111,6 +115,11 @@ kernel_plan plan_kernel(const executor::launch_info& launch, const std::filesyst
     const auto chain = site.module->inlining_chain(*site.function, *site.instruction);
     const ptx::source_line* line = ptx::user_line(chain);
     each.is_in_user_code = line != nullptr && !ptx::is_library_path(line->file);
+    const ptx::instruction& text = *site.instruction;
+    if (text.opcode == "cp" && (text.has("ca") || text.has("cg")) && text.operands.size() > 2) {
+      each.copy_bytes = text.operands[2].value;
+      each.bypasses_l1 = text.has("cg");
+    }
     if (each.enters_loop || each.starts_round || !each.rewrite.spills.empty()) plan.watched_sites.push_back(i);
   }
   return plan;

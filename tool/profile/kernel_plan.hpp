@@ -11,7 +11,10 @@ namespace warpmem::profile {
 
 struct site_plan {
   model::rewrite rewrite;
+  bool is_compiled = false;  // if not, the PTX is counted as it stands
   bool is_in_user_code = false;
+  std::uint32_t copy_bytes = 0;  // a lane, if it is a cp.async
+  bool bypasses_l1 = false;
   bool is_regrouped = false;  // it lies in one of model::function_rewrite::loops
   bool enters_loop = false;   // it comes just before such a loop
   bool starts_round = false;  // it is the first of one
@@ -20,7 +23,7 @@ struct site_plan {
 struct kernel_plan {
   std::vector<site_plan> sites;  // as in launch_info::sites
   std::vector<std::uint32_t> watched_sites;
-  resources compiled;  // if unknown, ptxas did not run, and the PTX is counted as it stands
+  resources compiled;
   std::vector<std::string> remarks;
 };
 

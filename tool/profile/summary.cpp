@@ -17,7 +17,7 @@ struct part {
 };
 
 void locate(access& result, const executor::instruction_site& site) {
-  // Code that the compiler moved has line 0. The nearest line before it is a guess, so it stays unknown.
+  // Code that the compiler merged has line 0. The nearest line would be a guess, so it stays unknown.
   const auto chain = site.module->inlining_chain(*site.function, *site.instruction);
   const ptx::source_line* line = ptx::user_line(chain);
   if (line == nullptr) return;
@@ -38,11 +38,14 @@ void locate(access& result, const executor::instruction_site& site) {
 std::string doubt_about(const site_key& key, const kernel_plan& plan) {
   const model::rewrite& rewrite = plan.sites[key.site].rewrite;
   if (!plan.compiled.is_known) return "ptxas did not run";
+  if (!plan.sites[key.site].is_compiled) return "a function of another file is counted as its PTX stands";
   if (key.kind == operation::spill_load || key.kind == operation::spill_store) {
     return "spills are not in the PTX, and are counted as often as the code around them";
   }
   if (key.kind == operation::texture) return "textures are counted like global loads";
   if (rewrite.kind == model::rewrite::form::retried) return "this atomic is a loop, which other warps can prolong";
+  if (key.kind == operation::atomic && key.space == memory_space::shared)
+    return "lanes that update one word may also take turns";
   if (rewrite.is_uneven) return "ptxas made copies of different widths";
   return {};
 }
@@ -58,7 +61,7 @@ bool walks(const observations& seen, const model::spacing& spacing, std::uint32_
 }
 
 model::request moved_down(model::request request) {
-  constexpr std::uint64_t line_bytes = model::bank_count * model::bank_bytes;
+  using model::line_bytes;
   std::uint64_t lowest = ~std::uint64_t{0};
   model::for_each_lane(request.active, [&](unsigned lane) { lowest = std::min(lowest, request.addresses[lane]); });
   for (std::uint64_t& address : request.addresses) address -= lowest / line_bytes * line_bytes;
@@ -134,7 +137,7 @@ std::vector<access> group(std::vector<part>& parts) {
   return accesses;
 }
 
-void add_to_totals(launch& result, const access& each, const counts& retries) {
+void add_to_totals(launch& result, const access& each, const observations& seen) {
   enum : std::size_t {
     load_requests,
     load_sectors,
@@ -152,10 +155,10 @@ void add_to_totals(launch& result, const access& each, const counts& retries) {
   const bool writes = is_write(each.kind), is_plain = each.kind == operation::load || each.kind == operation::store;
   if (each.space == memory_space::local) add(writes ? local_stores : local_loads, each.traffic.cost);
   if (each.space == memory_space::shared && is_plain) add(writes ? shared_stores : shared_loads, each.traffic.cost);
-  add(shared_loads, retries.cost);
+  add(shared_loads, seen.retries.cost);
   if (each.space == memory_space::global && (is_plain || each.kind == operation::async_load)) {
     add(writes ? store_requests : load_requests, each.traffic.requests);
-    add(writes ? store_sectors : load_sectors, each.traffic.cost);
+    add(writes ? store_sectors : load_sectors, seen.bypassed != 0 ? seen.bypassed : each.traffic.cost);
   }
 }
 
@@ -167,7 +170,7 @@ void summarise(launch& result, const executor::launch_info& info, const kernel_p
   sector_set read, written;
   for (const auto& [key, site] : sites) {
     part next = describe(key, site, records[key], info, plan);
-    add_to_totals(result, next.alone, site.seen.retries);
+    add_to_totals(result, next.alone, site.seen);
     (is_write(key.kind) ? written : read).merge(site.seen.sectors);
     if (site.pieces.empty()) {
       result.removed.push_back(std::move(next.alone.instructions[0]));

@@ -24,6 +24,7 @@ model::request request_of(model::lane_mask active, const std::uint64_t* addresse
 void observations::merge(const observations& other) {
   traffic.add(other.traffic);
   retries.add(other.retries);
+  bypassed += other.bypassed;
   straddling += other.straddling;
   for (const auto& [spacing, cost] : other.spacings) spacings[spacing] += cost;
   for (const auto& [step, count] : other.steps) steps[step] += count;
@@ -140,7 +141,6 @@ model::cost tally::cost_of(const model::request& request) const {
     case memory_space::shared:
       break;
   }
-  if (kind_ == operation::atomic) return model::shared_atomic_wavefronts(request);
   return is_write(kind_) ? model::shared_store_wavefronts(request) : model::shared_load_wavefronts(request);
 }
 

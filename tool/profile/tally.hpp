@@ -27,7 +27,8 @@ struct sample {
 // What a tally has found. Those of several workers merge, with a result that does not depend on who ran which block.
 struct observations {
   counts traffic;
-  counts retries;  // the loads of an atomic that ptxas made a loop of
+  counts retries;              // the loads of an atomic that ptxas made a loop of
+  std::uint64_t bypassed = 0;  // model::bypassing_sectors
   std::uint64_t straddling = 0;
   std::map<model::spacing, std::uint64_t> spacings;  // to their cost
   std::map<std::uint32_t, std::uint64_t> steps;      // how often a thread moved on by so many bytes; 0 for far
@@ -48,6 +49,8 @@ class tally {
   void count(warp_id from, model::lane_mask active, const std::uint64_t* addresses);
 
   void count_bulk(std::uint64_t address, std::uint32_t bytes);
+
+  void count_bypassed(std::uint32_t sectors) { seen_.bypassed += sectors; }
 
   // No count may follow.
   observations finish();

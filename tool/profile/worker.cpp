@@ -1,5 +1,8 @@
 #include "profile/worker.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace warpmem::profile {
 namespace {
 
@@ -41,10 +44,18 @@ void worker::access(const executor::memory_event& event) {
   }
   // A generic load of a constant leaves no load in the machine code, and has not been removed for all that.
   static const model::rewrite unchanged;
-  tally& counts = find(key, key.space == memory_space::constant ? unchanged : site.rewrite, event.width);
+  tally& counts = find(key, key.space == memory_space::constant ? unchanged : site.rewrite,
+                       site.copy_bytes != 0 ? site.copy_bytes : event.width);
   if (counts.pieces().empty()) return;
   if (key.kind == operation::bulk_load || key.kind == operation::bulk_store) {
     return counts.count_bulk(event.addresses[std::countr_zero(event.active)], event.width);
+  }
+  if (site.bypasses_l1 && key.kind == operation::async_load) {
+    bypassing_ = &counts;
+    bypass_source_.active = event.active;
+    std::copy_n(event.addresses, model::warp_size, bypass_source_.addresses.begin());
+  } else if (site.bypasses_l1 && bypassing_ != nullptr) {
+    std::exchange(bypassing_, nullptr)->count_bypassed(model::bypassing_sectors(bypass_source_, event.addresses));
   }
   const warp_id from{event.block, event.warp};
   counts.follow(from, event.active, event.addresses);

@@ -45,6 +45,9 @@ class alignas(64) worker {
   std::vector<std::unique_ptr<entry>> entries_;  // by site
   std::map<site_key, counts> spills_;
   regrouper loop_;
+  // The source of the cp.async.cg whose destination comes next.
+  tally* bypassing_ = nullptr;
+  model::request bypass_source_;
 };
 
 }  // namespace warpmem::profile
