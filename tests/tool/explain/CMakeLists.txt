@@ -1,0 +1,26 @@
+find_package(nlohmann_json 3.9 REQUIRED)
+
+set(hardware ${CMAKE_CURRENT_SOURCE_DIR}/../hardware/programs)
+foreach(name assorted irregular lanes matrices patterns reductions rewritten varied)
+  warpmem_test_program(explain_${name} programs/${name}.cu -I${hardware} -w)
+  list(APPEND programs test_program_explain_${name})
+endforeach()
+foreach(name banks bytes records residency tables)
+  warpmem_test_program(explain_${name} ${hardware}/${name}.cu -w)
+  list(APPEND programs test_program_explain_${name})
+endforeach()
+warpmem_test_program(explain_fixes ${PROJECT_SOURCE_DIR}/benchmarks/explain/fixes.cu -I${PROJECT_SOURCE_DIR}/tool/rules/examples)
+target_link_libraries(test_program_explain_fixes PRIVATE warpmem::warpmem)
+foreach(architecture 75 80 90)
+  set(name explain_library_${architecture})
+  warpmem_test_program(${name} programs/library.cu -I${hardware})
+  set_target_properties(test_program_${name} PROPERTIES CUDA_ARCHITECTURES ${architecture}-virtual)
+  target_link_libraries(test_program_${name} PRIVATE warpmem::warpmem)
+  list(APPEND programs test_program_${name})
+endforeach()
+
+warpmem_test_program(explain_launches programs/launches.cu)
+
+warpmem_test(explain_test SOURCES argument_test.cpp command_test.cpp programs_test.cpp
+             LINK warpmem_lone_kernel nlohmann_json::nlohmann_json NEEDS warpmem test_program_explain_fixes test_program_explain_launches ${programs})
+target_compile_definitions(explain_test PRIVATE WARPMEM_CUDA_VERSION="${CUDAToolkit_VERSION}")

@@ -1,0 +1,1 @@
+warpmem_test(profile_test SOURCES tally_test.cpp LINK warpmem_profile)

@@ -1,0 +1,1 @@
+warpmem_test(render_test SOURCES text_test.cpp LINK warpmem_render)
