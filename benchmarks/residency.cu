@@ -46,7 +46,7 @@ void add_windows(std::vector<recipe>& recipes, span<const char> range, const std
   recipes.push_back({"read_once", marked});
   recipes.push_back({"l2_pin", plain, pin});
   recipes.push_back({"l2_pin + read_once", marked, pin});
-  for (int k : {25, 31, 37, 44, 50}) for (int m = 0; m < 2; ++m) recipes.push_back({(m ? "o" : "p") + std::to_string(k), m ? marked : plain, [=] { warpmem::detail::knob[13] = k; auto p = pin(); warpmem::detail::knob[13] = 0; return p; }});  // TUNE
+  for (int k : {1920, 3200}) for (int m = 0; m < 2; ++m) recipes.push_back({(m ? "o" : "p") + std::to_string(k), m ? marked : plain, [=] { warpmem::detail::knob[13] = k; auto p = pin(); warpmem::detail::knob[13] = 0; return p; }});  // TUNE
 }
 
 // `output` starts from the same bytes for every run.

@@ -58,7 +58,7 @@ template <class Index>
 span<const uint4> draw_indices(size_t rows) {
   const bool skewed = settings().distribution == "skewed", same = settings().distribution == "same";
   // Whole warps only, as shuffles need.
-  const size_t loads = settings().bytes / 4 / 512 * 32;
+  const size_t loads = settings().bytes / 512 * 32;
   generate(array<Index>(buffer::extra, loads * 16 / sizeof(Index)), [=] __device__(size_t i) {
     constexpr size_t per_load = 16 / sizeof(Index);
     const double draw = (mix((same ? i / (32 * per_load) * per_load + i % per_load : i) + 1) >> 11) * 0x1p-53;

@@ -37,9 +37,11 @@ const suite jobs(0, [] {
   resize_job<64, 4>();
   resize_job<12, 50>();
   small_jobs<1>();
+  small_jobs<3>();
   small_jobs<4>();
   small_jobs<12>();
-  small_jobs<64>();
+  small_jobs<24>();
+  small_jobs<36>();
 });
 
 }  // namespace

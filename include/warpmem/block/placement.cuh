@@ -26,11 +26,15 @@ inline constexpr size_t default_table_budget = 32 * 1024;
 WARPMEM_HOST_DEVICE constexpr placement default_placement(size_t entry_bytes, size_t rows, size_t columns,
                                                           size_t budget = default_table_budget) {
   const size_t entry = power_above(entry_bytes), bytes = entry * rows * columns;
+  if (bytes > budget) return placement::global;
   if (bytes <= 128) return placement::shared;  // one word in each bank
   if (entry * rows <= 128 && entry >= 4) return placement::transposed;
-  if (bytes * 2 <= budget) return placement::replicated;
-  if (bytes <= budget) return placement::shared;
-  return placement::global;
+  // Copies cost time to stage and to address. Rows of less than a word must save more than a four-way conflict to repay
+  // that, and rows of one word need more than two copies.
+  const size_t row = entry * columns;
+  if (row < 4 && bytes <= 512) return placement::shared;
+  if (bytes * (row <= 4 ? 4 : 2) <= budget) return placement::replicated;
+  return placement::shared;
 }
 
 }  // namespace detail

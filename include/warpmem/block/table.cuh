@@ -73,7 +73,7 @@ class table {
     } else if constexpr (Placement == placement::constant) {
       ready.place_.fill(shared, reinterpret_cast<const T*>(source.bytes));
     } else {
-      ready.place_.fill(shared, source.values);
+      ready.place_.fill(shared, static_cast<const T*>(__builtin_assume_aligned(source.values, 16)));
     }
     return ready;
   }

@@ -23,6 +23,12 @@ WARPMEM_DEVICE unsigned long long cache_policy() {
   return policy;
 }
 
+WARPMEM_DEVICE unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
+WARPMEM_DEVICE char* shared_pointer(unsigned address) { return static_cast<char*>(__cvta_shared_to_generic(address)); }
+
 template <int Width>
 using word_type = cuda::std::conditional_t<
     (Width > 4), cuda::std::conditional_t<Width == 16, uint4, uint2>,

@@ -8,10 +8,6 @@ namespace warpmem::detail {
 inline constexpr bool has_async_copy = WARPMEM_ARCH >= 800;
 inline constexpr bool has_bulk_copy = WARPMEM_ARCH >= 900;
 
-WARPMEM_DEVICE unsigned shared_address(const void* pointer) {
-  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
-}
-
 // Starts to copy 16 aligned bytes from global to shared memory. `await_words` completes the caller's own.
 template <cache_mark Mark>
 WARPMEM_DEVICE void fetch_word(char* to, const char* from) {

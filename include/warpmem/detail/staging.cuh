@@ -53,7 +53,7 @@ WARPMEM_DEVICE void fetch(team group, char* image, const char* from, unsigned by
       for (int i = 0; i < 4; ++i) access<>{}.store<16>(image + at + i * stride, held[i]);
     }
   }
-#pragma unroll 1
+#pragma unroll 2
   for (; at < whole.last; at += stride) fetch_word<Mark>(image + at, from + at);
 }
 

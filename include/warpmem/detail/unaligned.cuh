@@ -14,7 +14,7 @@ WARPMEM_DEVICE void shift_down(words<Count>& v, unsigned shift) {
   for (int step = 2; step >= 1; --step) {
     if (step * 4 >= Width || step * 4 < Align) continue;
 #pragma unroll
-    for (int i = 0; i + step < Count; ++i) v.at[i] = either(shift & (step * 4), v.at[i + step], v.at[i]);
+    for (int i = 0; i < Count; ++i) v.at[i] = either(shift & (step * 4), v.at[least(i + step, Count - 1)], v.at[i]);
   }
   if constexpr (Align < 4) {
 #pragma unroll
@@ -33,7 +33,7 @@ WARPMEM_DEVICE void shift_up(words<Count>& v, unsigned shift) {
   for (int step = 1; step <= 2; ++step) {
     if (step * 4 >= Width || step * 4 < Align) continue;
 #pragma unroll
-    for (int i = Count - 1; i >= step; --i) v.at[i] = either(shift & (step * 4), v.at[i - step], v.at[i]);
+    for (int i = Count - 1; i > 0; --i) v.at[i] = either(shift & (step * 4), v.at[most(i - step, 0)], v.at[i]);
   }
 }
 

@@ -51,7 +51,7 @@ inline bool is_capturing(cudaStream_t stream) {
 }  // namespace detail
 
 // Sets the stream's access-policy window on the start of a span, and sets aside as much of L2. Pins on one device get
-// two fifths of L2 between them at most, since more slows everything else. A stream has one window, so its newest pin
+// 7/16 of L2 between them at most, since more slows everything else. A stream has one window, so its newest pin
 // is the one in force.
 //
 // Results never depend on a pin: where it cannot work it pins nothing, and `reason` says why.
@@ -138,7 +138,7 @@ class l2_pin {
     WARPMEM_TRY(detail::device_attribute(most_aside, cudaDevAttrMaxPersistingL2CacheSize));
     WARPMEM_TRY(detail::device_attribute(most_window, cudaDevAttrMaxAccessPolicyWindowSize));
     if (most_aside == 0 || most_window == 0) return decline("this device has no L2 set-aside: it is below sm_80, or in MIG mode");
-    const size_t cap = detail::least<size_t>(size_t{1} * l2_size / 100 * detail::tune(13, 40), most_aside);
+    const size_t cap = detail::least<size_t>(size_t{1} * l2_size / 16 * 7 - detail::knob[13] * 1024, most_aside);
     size_t bytes = detail::least<size_t>(detail::least(range.row_bytes(), cap), most_window);
 
     const std::lock_guard<std::mutex> guard(detail::all_pin_records().lock);

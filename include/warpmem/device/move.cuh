@@ -24,12 +24,9 @@ cudaError_t launch_aligned(const move_arguments& args, int word, size_t rows, cu
   if constexpr (Width > Least) {
     if (word < Width) return launch_aligned<Mover, Least, Width / 2>(args, word, rows, stream);
   }
-#ifdef WARPMEM_TUNE
-  if (knob[6] == 1) return launch_words(move_aligned_kernel<Mover, Width, 1>, args, args.row_bytes / Width, rows, 1, stream);
-  if (knob[6] == 2) return launch_words(move_aligned_kernel<Mover, Width, 2>, args, args.row_bytes / Width, rows, 2, stream);
-  if (knob[6] == 8) return launch_words(move_aligned_kernel<Mover, Width, 8>, args, args.row_bytes / Width, rows, 8, stream);
-#endif
-  return launch_words(move_aligned_kernel<Mover, Width, 4>, args, args.row_bytes / Width, rows, 4, stream);
+  // Loads in flight hide a gather's latency. A scatter is bound by partial writes instead, and gains nothing from more.
+  constexpr int count = Mover::kind == move_kind::scatter ? 2 : 4;
+  return launch_words(move_aligned_kernel<Mover, Width, count>, args, args.row_bytes / Width, rows, count, stream);
 }
 
 // Moves `rows` rows. `Size` is their size where it is known when compiling, which spares kernels that cannot be used.
@@ -40,15 +37,13 @@ cudaError_t move_rows(const layout& in, const layout& out, const void* indices, 
   move_arguments args{in.raw(), out.raw(), {in.data, in.end()}, indices, index_limit, in.row_bytes()};
   if (args.row_bytes == 0) return cudaSuccess;
   const int word = widest_word(address_of(in.data) | address_of(out.data) | in.pitch | out.pitch | args.row_bytes);
-  if constexpr (Align < 16 && (Size == 0 || Size >= 16)) {
-    // Narrow words keep too few bytes in flight, but they beat shifting until a row is many of them.
-    if (word < 16 && args.row_bytes >= 16 && args.row_bytes / word >= size_t(tune(7, word < 4 ? 16 : 128))) {
+  if constexpr (Align < 16 && (Size == 0 || Size >= 32)) {
+    // Narrow words keep too few bytes in flight, but they write a row's edges in fewer requests. So they win until a row
+    // is many of them, and longest in a scatter.
+    const size_t many = word < 4 && Mover::kind != move_kind::scatter ? 32 : 128;
+    if (word < 16 && args.row_bytes / word >= many) {
       args.line = args.row_bytes >= 2048 ? 128 : 16;
       const size_t row_words = divide_up(args.row_bytes + args.line - word, 16);
-#ifdef WARPMEM_TUNE
-      if (knob[6] == 1) return launch_words(move_unaligned_kernel<Mover, 1>, args, row_words, rows, 1, stream);
-      if (knob[6] == 4) return launch_words(move_unaligned_kernel<Mover, 4>, args, row_words, rows, 4, stream);
-#endif
       return launch_words(move_unaligned_kernel<Mover, 2>, args, row_words, rows, 2, stream);
     }
   }

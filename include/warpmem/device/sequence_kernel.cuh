@@ -6,52 +6,30 @@
 #pragma once
 
 #include <warpmem/block/stage.cuh>
+#include <warpmem/device/sequence_plan.cuh>
 #include <warpmem/warp/rounds.cuh>
+#include <warpmem/warp/sort_rows.cuh>
 
 namespace warpmem::detail {
-
-// `Offset` is void for rows of equal length.
-template <class Offset>
-struct sequence_rows {
-  extent values;
-  char* out;
-  size_t count;
-  const Offset* offsets;
-  size_t length;  // of one equal row, or of all ragged values
-  size_t in_pitch, out_pitch;
-  unsigned warps;
-};
-
-struct row_bounds {
-  size_t begin, end;
-};
 
 // `Ends` gives each row its first state and takes its last.
 template <class Walker, class Offset, class Ends, cache_mark InMark, cache_mark OutMark>
 struct sequencer {
   using engine = rounds<Walker, InMark, OutMark>;
-  using storage = typename engine::storage;
   using state_type = typename Ends::state_type;
   using rows_type = sequence_rows<Offset>;
   static constexpr bool is_ragged = !cuda::std::is_void_v<Offset>;
   static constexpr unsigned in_size = Walker::in_size;
   static constexpr unsigned offset_size = is_ragged ? sizeof(cuda::std::conditional_t<is_ragged, Offset, char>) : 0;
-  static constexpr unsigned all = 0xffffffff;
+
+  // Registers must not hold fewer blocks than shared memory does, unless the user's values may need them.
+  static constexpr int least_blocks = sizeof(state_type) <= 8 && Walker::natural && in_size < 4 ? (Walker::writes ? 6 : 8) : 1;
 
   static WARPMEM_DEVICE void require_offsets(bool in_order) {
     if constexpr (Walker::writes) {
       WARPMEM_REQUIRE(in_order, "warpmem::transduce", "the offsets decrease or pass the end of the values");
     } else {
       WARPMEM_REQUIRE(in_order, "warpmem::fold", "the offsets decrease or pass the end of the values");
-    }
-  }
-
-  // Where row `row` starts: in elements if ragged, and else in rows.
-  static WARPMEM_DEVICE size_t start_of(const rows_type& rows, size_t row) {
-    if constexpr (is_ragged) {
-      return widen(rows.offsets[row]);
-    } else {
-      return row;
     }
   }
 
@@ -66,41 +44,8 @@ struct sequencer {
             (is_ragged ? bounds.end - bounds.begin : rows.length) * in_size};
   }
 
-  // The rows of warp `warp`. Neighbours run the same search for the row between them, so whatever the offsets hold,
-  // every row has one owner or an assertion fails.
-  static WARPMEM_DEVICE row_bounds share_of(const rows_type& rows, unsigned warp, unsigned lane) {
-    if constexpr (!is_ragged) {
-      const size_t each = divide_up(rows.count, rows.warps);
-      return {least(warp * each, rows.count), least((warp + 1) * each, rows.count)};
-    } else {
-      const size_t origin = start_of(rows, 0), last = start_of(rows, rows.count);
-      require_offsets(origin <= last && last <= rows.length);
-      // A row costs about as much as 16 of its bytes, which keeps runs of empty rows in balance too.
-      const auto cost = [&](size_t row, size_t start) { return (start - origin) * in_size + row * 16; };
-      const size_t each = divide_up(cost(rows.count, last), rows.warps);
-      size_t low[2] = {0, warp + 1 == rows.warps ? rows.count : 0}, high[2] = {warp == 0 ? 0 : rows.count, rows.count};
-      while (low[0] < high[0] || low[1] < high[1]) {
-        size_t stride[2], start[2];
-#pragma unroll
-        for (int side = 0; side < 2; ++side) {
-          stride[side] = divide_up(high[side] - low[side], 32);
-          start[side] = start_of(rows, least(low[side] + lane * stride[side], rows.count));
-        }
-#pragma unroll
-        for (int side = 0; side < 2; ++side) {
-          const size_t row = low[side] + lane * stride[side];
-          const unsigned below = __popc(__ballot_sync(all, row < high[side] && cost(row, start[side]) < (warp + side) * each));
-          high[side] = least(high[side], low[side] + below * stride[side]);
-          if (below != 0) low[side] += (below - 1) * stride[side] + 1;
-        }
-      }
-      require_offsets(low[0] <= low[1]);
-      return {low[0], low[1]};
-    }
-  }
-
   // Whether the `count` rows that span `bounds` can be a tile.
-  static WARPMEM_DEVICE bool fit_tile(const rows_type& rows, row_bounds bounds, unsigned count) {
+  static WARPMEM_DEVICE bool fit_tile(const rows_type& rows, workspace shared, row_bounds bounds, unsigned count) {
     if constexpr (is_ragged) {
       if (bounds.begin > bounds.end || bounds.end > rows.length) return false;
     } else {
@@ -109,66 +54,82 @@ struct sequencer {
       const bool dense = rows.in_pitch == row_bytes && rows.out_pitch == rows.length * Walker::out_size;
       if (Walker::writes ? !dense : rows.in_pitch > 2 * row_bytes) return false;
     }
-    return in_bytes(rows, bounds.end - bounds.begin) + (count + 1) * offset_size + 64 <= engine::in_room;
+    return in_bytes(rows, bounds.end - bounds.begin) + (count + 1) * offset_size + 64 <= shared.room();
   }
 
   // Equal rows of a multiple of 128 bytes would put every lane of a tile in one bank. Rounds pad them.
-  static WARPMEM_DEVICE bool suit_tile(const rows_type& rows, row_bounds batch, unsigned count) {
-    return fit_tile(rows, batch, count) && (batch.end == batch.begin || in_bytes(rows, batch.end - batch.begin) % 4096 != 0);
+  static WARPMEM_DEVICE bool spreads_over_banks(const rows_type& rows, row_bounds batch) {
+    return batch.end == batch.begin || in_bytes(rows, batch.end - batch.begin) % 4096 != 0;
   }
 
   // Takes tiles from row `next` on for as long as they suit, and returns the first row left.
   template <class Step>
-  static WARPMEM_DEVICE size_t run_tiles(const rows_type& rows, const Ends& ends, Step& step, storage& shared,
-                                         bulk_barrier& barrier, unsigned lane, size_t next, size_t last) {
-    // Lane l looks l + 1 batches ahead.
-    const auto reach = [&] { return static_cast<unsigned>(least<size_t>(32 * (lane + 1), last - next)); };
-    row_bounds ahead{start_of(rows, next), start_of(rows, next + reach())};
+  static WARPMEM_DEVICE size_t run_tiles(const rows_type& rows, const Ends& ends, Step& step, workspace shared, unsigned lane,
+                                         const sequence_plan& plan, size_t next, size_t last) {
+    // Lane l asks whether l + 1 steps of rows would fit, a tile before the answer is needed. What it reads would leave L2
+    // before it is used again, so only the lanes near the expected answer look. Sorting puts a tile's shortest rows in
+    // its last batch, so that need not be full.
+    const unsigned step_rows = plan.sorted ? most_sorted_rows / 32 : 32, batch_lane = 32 / step_rows - 1;
+    const auto reach = [&] { return static_cast<unsigned>(least<size_t>(step_rows * (lane + 1), last - next)); };
+    const auto near = [&](unsigned best) { return !is_ragged || lane == batch_lane || lane + 2 - best <= 4 || lane == best / 2; };
+    const float expected = __fdividef(static_cast<float>(shared.room()), (plan.mean + offset_size) * step_rows);
+    bool looked = near(least(static_cast<unsigned>(expected), 32u) - 1);
+    row_bounds ahead{rows.start(next), looked ? rows.start(next + reach()) : 0};
     while (next < last) {
-      const unsigned fitting = __ballot_sync(all, lane == 0 ? suit_tile(rows, ahead, reach()) : fit_tile(rows, ahead, reach()));
-      if ((fitting & 1) == 0) break;
-      const unsigned batches = __clz(__brev(~fitting));
-      const unsigned count = __shfl_sync(all, reach(), batches - 1);
-      const row_bounds bounds{ahead.begin, __shfl_sync(all, ahead.end, batches - 1)};
+      const bool fits = looked && fit_tile(rows, shared, ahead, reach()) && (lane != batch_lane || spreads_over_banks(rows, ahead));
+      const unsigned fitting = __ballot_sync(all_lanes, fits);
+      if ((fitting >> batch_lane & 1) == 0) break;
+      const unsigned best = 31 - __clz(fitting), count = __shfl_sync(all_lanes, reach(), best);
+      const row_bounds bounds{ahead.begin, __shfl_sync(all_lanes, ahead.end, best)};
       const size_t first = next;
       next += count;
-      ahead = {bounds.end, start_of(rows, next + reach())};
-      run_tile(rows, ends, step, shared, barrier, lane, first, count, bounds);
+      looked = near(best);
+      ahead = {bounds.end, looked ? rows.start(next + reach()) : 0};
+      run_tile(rows, ends, step, shared, lane, plan.sorted && count > 32, first, count, bounds);
     }
     return next;
   }
 
   template <class Step>
-  static WARPMEM_DEVICE void run_tile(const rows_type& rows, const Ends& ends, Step& step, storage& shared,
-                                      bulk_barrier& barrier, unsigned lane, size_t first, unsigned count, row_bounds bounds) {
+  static WARPMEM_DEVICE void run_tile(const rows_type& rows, const Ends& ends, Step& step, workspace shared, unsigned lane,
+                                      bool sorted, size_t first, unsigned count, row_bounds bounds) {
     const team warp{lane, 32};
     const row_rest start = open_row(rows, bounds);
     const auto bytes =
         static_cast<unsigned>(least<size_t>(in_bytes(rows, bounds.end - bounds.begin), rows.values.end - start.in));
-    char* image = shared.buffer + misalignment(start.in, 16);
-    char* made = engine::out_image(image, shared.buffer + engine::in_room);
-    char* offsets = shared.buffer + image_room(bytes);
-    fence_for_bulk();
-    __syncwarp();
-    fetch_bulk<InMark>(warp, image, start.in, bytes, rows.values, barrier);
+    const unsigned image = shared.inputs() + misalignment(start.in, 16), made = engine::out_image(image, shared.outputs());
+    unsigned offsets = shared.inputs() + image_room(bytes);
+    // Not bulk copies: the fence that they need would wait for the last tile's stores.
+    fetch<InMark>(warp, shared_pointer(image), start.in, bytes, rows.values);
     if constexpr (is_ragged) {
       const char* from = bytes_of(rows.offsets + first);
       offsets += misalignment(from, 16);
-      fetch_bulk<InMark>(warp, offsets, from, (count + 1) * offset_size,
-                         {bytes_of(rows.offsets), bytes_of(rows.offsets + rows.count + 1)}, barrier);
+      fetch<InMark>(warp, shared_pointer(offsets), from, (count + 1) * offset_size,
+                    {bytes_of(rows.offsets), bytes_of(rows.offsets + rows.count + 1)});
     }
-    if constexpr (!has_bulk_copy) await_words();
+    await_words();
     __syncwarp();
-    barrier.wait(lane == 0);
 
-    const bool is_short = bytes < count * 24;
+    row_order& order = *reinterpret_cast<row_order*>(shared.errands());
+    static_assert(sizeof(row_order) <= 32 * sizeof(errand));
+    if constexpr (is_ragged) {
+      const auto* staged = reinterpret_cast<const Offset*>(shared_pointer(offsets));
+      const unsigned shift = bytes < count * 96 ? 3 : 4;
+      const auto length_class = [&](unsigned row) {
+        return least((static_cast<unsigned>(staged[row + 1]) - static_cast<unsigned>(staged[row])) * in_size >> shift, 31u);
+      };
+      if (sorted) sort_rows(order, lane, count, length_class);
+    }
+
+    const pace speed = bytes < count * 24 ? pace::short_rows : (bytes < count * 256 ? pace::medium_rows : pace::long_rows);
 #pragma unroll 1
-    for (unsigned row = lane; row < round_up(count, 32); row += 32) {
-      if (row < count) {
+    for (unsigned turn = lane; turn < round_up(count, 32); turn += 32) {
+      if (turn < count) {
+        const unsigned row = is_ragged && sorted ? order.rows[turn] : turn;
         unsigned at = row * static_cast<unsigned>(rows.in_pitch), length = static_cast<unsigned>(rows.length);
         if constexpr (is_ragged) {
           using distance = cuda::std::conditional_t<(offset_size > 4), size_t, unsigned>;
-          const auto* staged = reinterpret_cast<const Offset*>(offsets);
+          const auto* staged = reinterpret_cast<const Offset*>(shared_pointer(offsets));
           const distance begin = static_cast<distance>(staged[row]) - static_cast<distance>(bounds.begin);
           const distance end = static_cast<distance>(staged[row + 1]) - static_cast<distance>(bounds.begin);
           require_offsets(begin <= end && end <= static_cast<distance>(bounds.end - bounds.begin));
@@ -177,65 +138,76 @@ struct sequencer {
         }
         cell<state_type> state;
         state.set(ends.start(first + row));
-        Walker::walk(step, state, image + at, made + Walker::out_bytes(at), length * in_size, is_short);
+        Walker::walk(step, state, image + at, made + Walker::out_bytes(at), length * in_size, speed);
         ends.finish(first + row, state.value, length);
       }
       __syncwarp();
     }
-    if constexpr (Walker::writes) flush<OutMark, false>(warp, start.out, made, Walker::out_bytes(bytes));
+    if constexpr (Walker::writes) flush<OutMark, false>(warp, start.out, shared_pointer(made), Walker::out_bytes(bytes));
+    __syncwarp();
   }
 
   // Takes rounds from row `next` on until all lanes are idle where a tile suits, and returns the first row left.
   template <class Step>
-  static WARPMEM_DEVICE size_t run_rounds(const rows_type& rows, const Ends& ends, Step& step, storage& shared,
+  static WARPMEM_DEVICE size_t run_rounds(const rows_type& rows, const Ends& ends, Step& step, workspace shared,
                                           unsigned lane, size_t next, size_t last) {
-    // Lane l holds the bounds of row next + l, loaded a round before they are needed.
-    const auto look_ahead = [&] {
-      return row_bounds{start_of(rows, least(next + lane, last)), start_of(rows, least(next + lane + 1, last))};
-    };
+    const auto after_next = [&](unsigned turn) { return least(next + turn, last); };
+    // Lane l holds the bounds of the l-th row to come, loaded a round before they are needed.
+    const auto look_ahead = [&] { return row_bounds{rows.start(after_next(lane)), rows.start(least(after_next(lane) + 1, last))}; };
     row_bounds ahead = look_ahead();
     row_rest rest{rows.values.begin, rows.out, 0};
     cell<state_type> state;
     size_t row = 0, length = 0;
     bool open = false;
     while (true) {
-      const unsigned idle = __ballot_sync(all, !open);
+      const unsigned idle = __ballot_sync(all_lanes, !open);
       if (idle != 0 && next < last) {
         const unsigned turn = __popc(idle & ((1u << lane) - 1));
-        const row_bounds bounds{__shfl_sync(all, ahead.begin, turn), __shfl_sync(all, ahead.end, turn)};
-        if (!open && next + turn < last) {
+        const row_bounds bounds{__shfl_sync(all_lanes, ahead.begin, turn), __shfl_sync(all_lanes, ahead.end, turn)};
+        if (!open && after_next(turn) < last) {
           open = true;
-          row = next + turn;
+          row = after_next(turn);
           rest = open_row(rows, bounds);
           length = rest.bytes / in_size;
           state.set(ends.start(row));
         }
-        next = least(next + __popc(idle), last);
+        next = after_next(__popc(idle));
         ahead = look_ahead();
       }
-      if (__any_sync(all, rest.bytes != 0)) engine::run({lane, 32}, shared, rows.values, rest, step, state);
+      if (__any_sync(all_lanes, rest.bytes != 0)) engine::run({lane, 32}, shared, rows.values, rest, step, state);
       if (open && rest.bytes == 0) {
         ends.finish(row, state.value, length);
         open = false;
       }
-      if (__any_sync(all, open)) continue;
+      if (__any_sync(all_lanes, open)) continue;
       if (next == last) return next;
-      if (suit_tile(rows, {__shfl_sync(all, ahead.begin, 0), __shfl_sync(all, ahead.end, 31)}, 32)) return next;
+      const row_bounds batch{__shfl_sync(all_lanes, ahead.begin, 0), __shfl_sync(all_lanes, ahead.end, 31)};
+      if (fit_tile(rows, shared, batch, 32) && spreads_over_banks(rows, batch)) return next;
     }
   }
 
   template <class Step>
-  static WARPMEM_DEVICE void run(const rows_type& rows, const Ends& ends, Step& step, char* memory) {
-    const unsigned lane = threadIdx.x % 32, local_warp = __shfl_sync(all, threadIdx.x / 32, 0);
-    const unsigned warp = blockIdx.x * (blockDim.x / 32) + local_warp;
-    if (warp >= rows.warps) return;
-    storage& shared = reinterpret_cast<storage*>(memory)[local_warp];
-    bulk_barrier barrier(&shared.arrivals);
-    if (lane == 0) barrier.create();
-    auto [next, last] = share_of(rows, warp, lane);
+  static WARPMEM_DEVICE void run(const rows_type& rows, const sequence_grid& grid, const Ends& ends, Step& step, char* memory) {
+    const unsigned lane = threadIdx.x % 32, local_warp = threadIdx.x / 32;
+    const row_bounds whole{rows.start(0), rows.start(rows.count)};
+    float mean = static_cast<float>(rows.length), longest = mean;
+    if constexpr (is_ragged) {
+      longest = longest_sampled(rows, lane);
+      require_offsets(whole.begin <= whole.end && whole.end <= rows.length);
+      mean = __fdividef(static_cast<float>(whole.end - whole.begin), static_cast<float>(rows.count));
+    }
+    const sequence_plan plan = choose_plan<Walker::writes>(grid, rows.count, mean * in_size + 0.25f, longest * in_size);
+    const unsigned warp = blockIdx.x * plan.block_warps + local_warp;
+    if (local_warp >= plan.block_warps || warp >= plan.warps) return;
+
+    // A shuffled address is opaque, so the compiler keeps it in a register instead of rebuilding it in every loop.
+    const unsigned part_words = grid.part_words[plan.block_warps - 1];
+    const unsigned base = shared_address(memory) + local_warp * engine::shared_bytes(part_words);
+    const workspace shared{__shfl_sync(all_lanes, base, 0), part_words};
+    auto [next, last] = share_of(rows, whole, in_size, plan, warp, lane);
+    require_offsets(next <= last);
     while (next < last) {
-      next = run_tiles(rows, ends, step, shared, barrier, lane, next, last);
-      __syncwarp();
+      next = run_tiles(rows, ends, step, shared, lane, plan, next, last);
       if (next < last) next = run_rounds(rows, ends, step, shared, lane, next, last);
     }
   }
@@ -245,7 +217,7 @@ struct sequencer {
   static WARPMEM_DEVICE void run_direct(const rows_type& rows, const Ends& ends, Step& step) {
     const size_t row = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
     if (row >= rows.count) return;
-    const row_rest rest = open_row(rows, {start_of(rows, row), start_of(rows, row + 1)});
+    const row_rest rest = open_row(rows, {rows.start(row), rows.start(row + 1)});
     const auto* in = reinterpret_cast<const typename Walker::input*>(rest.in);
     cell<state_type> state;
     state.set(ends.start(row));
@@ -270,11 +242,11 @@ WARPMEM_DEVICE auto staged_step(const Step& step) {
 }
 
 template <class Sequencer, class Ends, class Step>
-__global__ void __launch_bounds__(sequence_threads)
-    sequence_kernel(typename Sequencer::rows_type rows, Ends ends, Step given) {
+__global__ void __launch_bounds__(sequence_threads, Sequencer::least_blocks)
+    sequence_kernel(typename Sequencer::rows_type rows, const __grid_constant__ sequence_grid grid, Ends ends, Step given) {
   auto step = staged_step<typename Ends::state_type>(given);
   if constexpr (Sequencer::engine::fits) {
-    Sequencer::run(rows, ends, step, dynamic_shared() + stage_bytes<Step>);
+    Sequencer::run(rows, grid, ends, step, dynamic_shared() + stage_bytes<Step>);
   } else {
     Sequencer::run_direct(rows, ends, step);
   }

@@ -85,16 +85,38 @@ bool check_sequences(const Source& in, const Init& init, const layout& out, bool
            overlap(finals, in.offsets));
 }
 
-// How many warps share the rows. `resident` of them fit the GPU at once.
-inline size_t choose_warps(size_t count, size_t bytes, size_t resident, size_t multiprocessors) {
-  // Few rows: spread them, since a multiprocessor runs about 8 serial chains at full speed whatever their lanes hold.
-  const size_t by_rows = most(least(count, tune(8, 8) * multiprocessors), count / tune(9, 16));
-  // Short rows end together, so several waves cost nothing and even out the multiprocessors. Long rows leave lanes idle
-  // at the end of each warp's share, so they get one wave.
-  const size_t waves = bytes / count <= size_t(tune(11, 256)) ? tune(10, 4) : 1;
-  const size_t by_bytes = divide_up(bytes + count * 16, 2048);
-  const size_t whole_waves = least(waves, most<size_t>(by_bytes / 16 / resident, 1));
-  return least(least(by_rows, by_bytes), resident * whole_waves);
+// Launches enough for any plan that the kernel may choose.
+template <class Engine, class Kernel, class Rows, class Ends, class Step>
+cudaError_t launch_planned(Kernel kernel, const Rows& rows, size_t bytes, Ends ends, Step step, cudaStream_t stream) {
+  int multiprocessors = 0, shared_limit = 0, blocks = 0;
+  WARPMEM_TRY(device_attribute(multiprocessors, cudaDevAttrMultiProcessorCount));
+  WARPMEM_TRY(device_attribute(shared_limit, cudaDevAttrMaxSharedMemoryPerBlockOptin));
+  // Very short rows need little room and many warps.
+  const unsigned words = tune(14, bytes / rows.count < 24 ? most(round_up(Engine::usual_words / 2, 2), Engine::least_words) : Engine::usual_words);
+  unsigned block_warps = sequence_threads / 32;
+  const auto room = [&] { return block_warps * Engine::shared_bytes(words); };
+  while (block_warps > 1 && stage_bytes<Step> + room() > static_cast<size_t>(shared_limit)) block_warps /= 2;
+  const size_t shared = stage_bytes<Step> + room();
+  WARPMEM_TRY(allow_shared(reinterpret_cast<const void*>(kernel), shared));
+  WARPMEM_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, block_warps * 32, shared));
+
+  sequence_grid grid{};
+  grid.tune = knob[15];  // TUNE
+  grid.resident = most(blocks, 1) * multiprocessors;
+  for (unsigned warps = 1; warps <= block_warps; ++warps) {
+    unsigned& part = grid.part_words[warps - 1] = words;
+    while (warps * Engine::shared_bytes(part + 2) <= room()) part += 2;
+    if (warps == 2) part = least(part, 2 * words);  // rounds are fastest in powers of two
+  }
+  // A multiprocessor runs about 8 serial chains at full speed, however few of their lanes are busy, so few rows are
+  // spread that thinly. More rows fill half of each warp before they fill it all.
+  const size_t resident_warps = size_t{grid.resident} * block_warps;
+  size_t warps = most(least(rows.count, size_t(tune(8, 8)) * multiprocessors), rows.count / tune(9, 16));
+  warps = least(warps, divide_up(bytes + rows.count * 16, warps > resident_warps ? 4096 : 2048));
+  if (warps > resident_warps && warps < 2 * resident_warps) warps = resident_warps;  // no thin second wave
+  grid.most_warps = static_cast<unsigned>(least(warps, resident_warps * most_waves));
+  const size_t launched = divide_up(grid.most_warps, block_warps);
+  return launch(kernel, {launched, block_warps * 32, shared}, stream, rows, grid, ends, step);
 }
 
 template <class Out, cache_mark OutMark, class Source, class Ends, class Step>
@@ -113,24 +135,12 @@ cudaError_t launch_sequences(const Source& in, const layout& out, Ends ends, Ste
     using offset = typename Source::offset;
     using method = sequencer<walk, offset, Ends, Source::mark, OutMark>;
     const auto kernel = sequence_kernel<method, Ends, Step>;
-    sequence_rows<offset> rows{values,    out.data,        in.count,  reinterpret_cast<const offset*>(in.offsets.data),
-                               in.length, in.values.pitch, out.pitch, 0};
+    const sequence_rows<offset> rows{values,    out.data,        in.count,  reinterpret_cast<const offset*>(in.offsets.data),
+                               in.length, in.values.pitch, out.pitch};
     if constexpr (!method::engine::fits) {
-      return launch(kernel, {divide_up(in.count, sequence_threads), sequence_threads, stage_bytes<Step>}, stream, rows,
-                    ends, step);
+      return launch(kernel, {divide_up(in.count, sequence_threads), sequence_threads, stage_bytes<Step>}, stream, rows, {}, ends, step);
     } else {
-      int multiprocessors = 0, shared_limit = 0, blocks = 0;
-      WARPMEM_TRY(device_attribute(multiprocessors, cudaDevAttrMultiProcessorCount));
-      WARPMEM_TRY(device_attribute(shared_limit, cudaDevAttrMaxSharedMemoryPerBlockOptin));
-      unsigned block_warps = sequence_threads / 32;
-      const auto shared = [&] { return stage_bytes<Step> + block_warps * sizeof(typename method::storage); };
-      while (block_warps > 1 && shared() > static_cast<size_t>(shared_limit)) block_warps /= 2;
-      WARPMEM_TRY(allow_shared(reinterpret_cast<const void*>(kernel), shared()));
-      WARPMEM_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, block_warps * 32, shared()));
-      if (knob[12]) blocks = knob[12];  // TUNE
-      const size_t resident = size_t{block_warps} * most(blocks, 1) * multiprocessors;
-      rows.warps = static_cast<unsigned>(choose_warps(in.count, in.values.size() * walk::in_size, resident, multiprocessors));
-      return launch(kernel, {divide_up(rows.warps, block_warps), block_warps * 32, shared()}, stream, rows, ends, step);
+      return launch_planned<typename method::engine>(kernel, rows, in.values.size() * walk::in_size, ends, step, stream);
     }
   }
 }

@@ -14,6 +14,18 @@ namespace detail {
 inline int knob[32] = {};  // TUNE
 inline int tune(int i, int otherwise) { return knob[i] ? knob[i] : otherwise; }  // TUNE
 
+// Bulk copies ignore a stream's access-policy window, so arrays under one take the slightly slower cp.async.
+template <size_t Count>
+bool under_window(const layout (&arrays)[Count], cudaStream_t stream) {
+  cudaStreamAttrValue value{};
+  if (cudaStreamGetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &value) != cudaSuccess) cudaGetLastError();
+  const layout window = layout::of(static_cast<char*>(value.accessPolicyWindow.base_ptr), value.accessPolicyWindow.num_bytes, 1, 0, false);
+  for (const layout& array : arrays) {
+    if (overlap(array, window)) return true;
+  }
+  return false;
+}
+
 template <class Transformer, class Op>
 cudaError_t launch_tiles(const layout (&arrays)[Transformer::arrays], Op op, cudaStream_t stream) {
   constexpr size_t item_bytes = Transformer::item_bytes, group = Transformer::group;
@@ -22,33 +34,47 @@ cudaError_t launch_tiles(const layout (&arrays)[Transformer::arrays], Op op, cud
   for (int a = 0; a < Transformer::arrays; ++a) args.arrays[a] = arrays[a].raw();
   const auto kernel = transform_kernel<Transformer, Op>;
 
+  constexpr size_t share = Transformer::small_group * Transformer::largest;
+  if constexpr (share <= 32 && !Transformer::pitched && stage_bytes<Op> == 0) {
+    size_t addresses = 0;
+    for (const layout& array : arrays) addresses |= address_of(array.data);
+    if (addresses % 16 == 0 && length * item_bytes <= size_t{share <= 16 ? 40 : 2} << 20) {
+      args.tiles.length = length;
+      const size_t threads = length / Transformer::small_group + length % Transformer::small_group;
+      return launch(small_transform_kernel<Transformer, Op>, {divide_up(threads, transform_threads), transform_threads}, stream, op, args);
+    }
+  }
   if constexpr (!Transformer::tiled) {
     args.tiles = tiling::cut(length, count, 1, 1);
     return launch(kernel, {divide_up(length * count, 64), 64, stage_bytes<Op>}, stream, op, args);
   } else {
     // Small arrays get smaller tiles, so that they still spread over the whole GPU.
-    const size_t budget = least<size_t>(tune(0, 16384), most<size_t>(length * count * item_bytes / tune(1, 512), 2048));
+    const size_t budget = least<size_t>(24576, most<size_t>(length * count * item_bytes / 512, 2048));
     const size_t groups = most<size_t>(budget / (group * item_bytes), 1);
-    const auto threads = static_cast<unsigned>(least<size_t>(round_up(groups, 32), tune(2, 128)));
+    const auto threads = static_cast<unsigned>(least<size_t>(round_up(groups, 32), 128));
     const size_t items = (groups + threads / 2) / threads == 0 ? threads * group : (groups + threads / 2) / threads * threads * group;
 
-    args.phase = Transformer::pitched ? tune(3, 16) : tune(3, 128);
+    args.bulk = !under_window(arrays, stream);
+    args.team_shift = 5;
     unsigned width = static_cast<unsigned>(items), rows = 1;
     if (Transformer::pitched && count > 1) {
       // Equal parts, so that no block is left with a sliver of a row.
       width = static_cast<unsigned>(least(length, round_up(divide_up(length, divide_up(length, items)), 16 * group)));
       if (width == length) {
-        rows = static_cast<unsigned>(most<size_t>(items * item_bytes / Transformer::row_shared_bytes(width, args.phase), 1));
+        rows = static_cast<unsigned>(most<size_t>(items * item_bytes / Transformer::row_shared_bytes(width), 1));
       }
       const size_t row_words = width * item_bytes / Transformer::arrays / 16;
-      if (row_words < size_t(tune(4, 16))) args.team_shift = row_words < 4 ? 1 : (row_words < 32 ? 3 : 5);
+      if (row_words < 16) {
+        args.bulk = false;
+        args.team_shift = row_words < 4 ? 1 : 3;
+      }
     }
     args.tiles = tiling::cut(length, count, width, rows);
     args.groups_per_row = small_divisor(most<unsigned>(width / group, 1));
 
     // A block with a table takes enough tiles to repay staging it.
-    const size_t tiles_per_block = least<size_t>(1 + stage_bytes<Op> / tune(5, 1024), divide_up(args.tiles.tiles, 2048));
-    const size_t shared = stage_bytes<Op> + size_t{rows} * Transformer::row_shared_bytes(width, args.phase);
+    const size_t tiles_per_block = least<size_t>(1 + stage_bytes<Op> / 4096, divide_up(args.tiles.tiles, 2048));
+    const size_t shared = stage_bytes<Op> + size_t{rows} * Transformer::row_shared_bytes(width);
     return launch(kernel, {divide_up(args.tiles.tiles, tiles_per_block), threads, shared}, stream, op, args);
   }
 }

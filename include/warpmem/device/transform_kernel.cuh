@@ -16,7 +16,7 @@ struct transform_arguments {
   tiling tiles;
   small_divisor groups_per_row{1};
   unsigned team_shift;  // log2 of the threads that copy one row
-  unsigned phase;
+  bool bulk;            // whether to use bulk copies, where there are any
 };
 
 // `Ins` and `Outs` are lists of operands. `Tupled` says that the op returns a tuple.
@@ -24,6 +24,13 @@ template <class Ins, class Outs, bool Tupled, bool Pitched,
           class = cuda::std::make_integer_sequence<int, Ins::count>,
           class = cuda::std::make_integer_sequence<int, Outs::count>>
 struct transformer;
+
+template <class... Sizes>
+WARPMEM_HOST_DEVICE constexpr size_t largest_of(Sizes... sizes) {
+  size_t largest = 0;
+  ((largest = most(largest, sizes)), ...);
+  return largest;
+}
 
 template <class... Operands>
 struct operand_list {
@@ -52,14 +59,22 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
   }
   static constexpr int group = choose_group();
 
+  // The same choice for records that skip shared memory, where a thread's share should be at most one wide word.
+  static constexpr size_t largest = largest_of(sizeof(typename In::value)..., sizeof(typename Out::value)...);
+  static constexpr int small_group = widest_word(largest) == largest ? 16 / largest : most(4 / widest_word(largest), 1);
+
+  // An image keeps its offset from a boundary of this size. Bulk stores are faster when that is a whole line, but rows
+  // would waste too much room on it.
+  static constexpr unsigned phase = Pitched ? 16 : 128;
+
   // The shared memory for one row of one array.
-  static WARPMEM_HOST_DEVICE unsigned slot_bytes(unsigned width, unsigned size, unsigned phase) {
-    return ((width * size + phase - 1) & ~(phase - 1)) + phase;
+  static WARPMEM_HOST_DEVICE unsigned slot_bytes(unsigned width, unsigned size) {
+    return round_up(width * size, phase) + phase;
   }
 
-  static WARPMEM_HOST_DEVICE unsigned row_shared_bytes(unsigned width, unsigned phase) {
-    return (slot_bytes(width, sizeof(typename In::value), phase) + ...) +
-           (slot_bytes(width, sizeof(typename Out::value), phase) + ...);
+  static WARPMEM_HOST_DEVICE unsigned row_shared_bytes(unsigned width) {
+    return (slot_bytes(width, sizeof(typename In::value)) + ...) +
+           (slot_bytes(width, sizeof(typename Out::value)) + ...);
   }
 
   template <int Index, class T, class Result>
@@ -90,13 +105,17 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
   // Applies `op` to the `Count` records from `Count * index` on, of the rows at `images`.
   template <int Count, class Op>
   static WARPMEM_DEVICE void apply(Op& op, char* const (&images)[arrays], unsigned index) {
-    apply_to<Count>(op, images, index,
+    const auto write = [&](auto operand, int a, const auto& value) {
+      using type = typename decltype(operand)::value;
+      write_record<Count * sizeof(type), alignof(type)>(images[a], index, value);
+    };
+    apply_to<Count>(op, write,
                     read_record<Count * sizeof(typename In::value), alignof(typename In::value)>(images[I], index)...,
                     words_for<Count * sizeof(typename Out::value)>{}...);
   }
 
-  template <int Count, class Op>
-  static WARPMEM_DEVICE void apply_to(Op& op, char* const (&images)[arrays], unsigned index,
+  template <int Count, class Op, class Write>
+  static WARPMEM_DEVICE void apply_to(Op& op, Write write,
                                       const words_for<Count * sizeof(typename In::value)>&... in,
                                       words_for<Count * sizeof(typename Out::value)>... out) {
 #pragma unroll
@@ -104,8 +123,7 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
       auto result = call(op, extract<typename In::value>(in, k * sizeof(typename In::value))...);
       (append(out, k * sizeof(typename Out::value), output<O, typename Out::value>(result)), ...);
     }
-    (write_record<Count * sizeof(typename Out::value), alignof(typename Out::value)>(images[inputs + O], index, out),
-     ...);
+    (write(Out{}, inputs + O, out), ...);
   }
 
   // Where one row of a tile lies in global memory, and its images in shared memory.
@@ -119,10 +137,10 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
     row_view result;
 #pragma unroll
     for (int a = 0; a < arrays; ++a) {
-      const unsigned slot = slot_bytes(args.tiles.width, sizes[a], args.phase);
+      const unsigned slot = slot_bytes(args.tiles.width, sizes[a]);
       result.global[a] = args.arrays[a].data + part.column * sizes[a];
       if constexpr (Pitched) result.global[a] += (part.row + row) * args.arrays[a].pitch;
-      result.images[a] = shared + row * slot + misalignment(result.global[a], args.phase);
+      result.images[a] = shared + row * slot + misalignment(result.global[a], phase);
       shared += Pitched ? args.tiles.rows * slot : slot;
     }
     return result;
@@ -135,7 +153,7 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
     const raw_rows rows = args.arrays[a];
     const size_t last_row = Pitched ? (args.tiles.count - 1) * rows.pitch : 0;
     const extent readable{rows.data, rows.data + last_row + args.tiles.length * size};
-    if (Pitched && args.team_shift != 0) {
+    if (!args.bulk) {
       fetch<Operand::mark>(copiers, row.images[a], row.global[a], width * size, readable);
     } else {
       fetch_bulk<Operand::mark>(copiers, row.images[a], row.global[a], width * size, readable, barrier);
@@ -145,7 +163,7 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
   template <class Operand>
   static WARPMEM_DEVICE void store_row(team copiers, const arguments& args, int a, const row_view& row, unsigned width) {
     const unsigned bytes = width * sizeof(typename Operand::value);
-    if (Pitched && args.team_shift != 0) {
+    if (!args.bulk) {
       flush<Operand::mark>(copiers, row.global[a], row.images[a], bytes);
     } else {
       flush_bulk<Operand::mark>(copiers, row.global[a], row.images[a], bytes);
@@ -156,7 +174,7 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
   template <class Visit>
   static WARPMEM_DEVICE void for_rows(const arguments& args, const tile& part, char* shared, Visit visit) {
     if constexpr (Pitched) {
-      const unsigned shift = has_bulk_copy ? args.team_shift : (args.team_shift == 0 ? 5 : args.team_shift);
+      const unsigned shift = has_bulk_copy && args.bulk ? 0 : args.team_shift;
       const team copiers{threadIdx.x & ((1u << shift) - 1), 1u << shift};
 #pragma unroll 1
       for (unsigned row = threadIdx.x >> shift; row < part.rows; row += blockDim.x >> shift) {
@@ -203,7 +221,7 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
     start_loads(part);
     auto op = staged(given);
     while (true) {
-      if constexpr (Pitched || !has_bulk_copy) await_words();
+      if (!has_bulk_copy || !args.bulk) await_words();
       __syncthreads();
       barrier.wait(threadIdx.x == 0);
       compute(op, args, part, shared);
@@ -225,6 +243,29 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
     if constexpr (Pitched) return args.tiles.at(index);
     const size_t column = size_t{index} * args.tiles.width;
     return {0, column, 1, static_cast<unsigned>(least<size_t>(args.tiles.width, args.tiles.length - column))};
+  }
+
+  // Small arrays of small records go straight between global memory and registers: there a tile's extra latency costs
+  // more than its coalescing saves. A thread takes `Count` records. All arrays start on 16-byte boundaries.
+  template <int Count, class Op>
+  static WARPMEM_DEVICE void apply_globally(Op& op, const arguments& args, size_t index) {
+    const auto read = [&](auto operand, int a) {
+      using type = decltype(operand);
+      constexpr int bytes = Count * sizeof(typename type::value), word = widest_word(bytes);
+      const char* from = args.arrays[a].data + index * bytes;
+      words_for<bytes> value{};
+#pragma unroll
+      for (int at = 0; at < bytes; at += word) {
+        append(value, at, extract<word_type<word>>(access<type::mark>{}.template load<word>(from + at)));
+      }
+      return value;
+    };
+    const auto write = [&](auto operand, int a, const auto& value) {
+      using type = decltype(operand);
+      constexpr int bytes = Count * sizeof(typename type::value), word = widest_word(bytes);
+      write_exact<bytes, most(word, 4), word>(args.arrays[a].data + index * bytes, value, access<type::mark>{});
+    };
+    apply_to<Count>(op, write, read(In{}, I)..., words_for<Count * sizeof(typename Out::value)>{}...);
   }
 
   // Records too large for tiles go straight from and to global memory, one a thread.
@@ -250,6 +291,17 @@ __global__ void __launch_bounds__(transform_threads) transform_kernel(Op op, typ
     Transformer::run_tiles(op, args);
   } else {
     Transformer::run_direct(op, args);
+  }
+}
+
+template <class Transformer, class Op>
+__global__ void __launch_bounds__(transform_threads) small_transform_kernel(Op op, typename Transformer::arguments args) {
+  constexpr int group = Transformer::small_group;
+  const unsigned index = blockIdx.x * transform_threads + threadIdx.x, length = static_cast<unsigned>(args.tiles.length);
+  if (index < length / group) {
+    Transformer::template apply_globally<group>(op, args, index);
+  } else if (const unsigned loose = index + length / group * (group - 1); group > 1 && loose < length) {
+    Transformer::template apply_globally<1>(op, args, loose);
   }
 }
 

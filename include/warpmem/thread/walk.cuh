@@ -19,6 +19,9 @@ template <class Step, class State>
 inline constexpr bool has_done<
     Step, State, cuda::std::void_t<decltype(cuda::std::declval<Step&>().done(cuda::std::declval<const State&>()))>> = true;
 
+// Wider loops take less time a byte, but cost more at a row's edges.
+enum class pace { short_rows, medium_rows, long_rows };
+
 // `Out` is void for a fold. `Piece` is 0 for a step that takes elements.
 template <class In, class Out, int Piece>
 struct walker {
@@ -76,7 +79,7 @@ struct walker {
         if constexpr (Piece != 0) {
           return advance(step, state, extract<piece<Piece>>(in, at), int{Piece});
         } else {
-          return advance(step, state, extract<In>(in, at));
+          return advance(step, state, element<Bytes>(in, at));
         }
       };
       if constexpr (writes) {
@@ -101,19 +104,18 @@ struct walker {
     }
   }
 
-  // Walks `bytes` bytes of shared memory. For a natural walk, `out` stands to a 16-byte boundary as `in` does, scaled by
-  // the elements' sizes. Others read whole aligned words around the bytes. `is_short` leaves out the 16-byte loop, whose
-  // edges cost more than it saves on a few bytes.
+  // Walks `bytes` bytes at a shared-memory address. For a natural walk, `out` stands to a 16-byte boundary as `in` does,
+  // scaled by the elements' sizes. Others read whole aligned words around the bytes.
   template <class Step, class State>
-  static WARPMEM_DEVICE void walk(Step& step, cell<State>& state, const char* in, char* out, unsigned bytes,
-                                  bool is_short = false) {
+  static WARPMEM_DEVICE void walk(Step& step, cell<State>& state, unsigned in, unsigned out, unsigned bytes, pace speed) {
     cursor<Step, State> at{step, state, in, out, in + bytes};
     if constexpr (natural) {
-      if (misalignment(at.in, 2) != 0) at.template once<1>();
-      if (misalignment(at.in, 4) != 0) at.template once<2>();
-      if (in_size > 4 || !is_short) {
-        if (misalignment(at.in, 8) != 0) at.template once<4>();
-        if (misalignment(at.in, 16) != 0) at.template once<8>();
+      if (at.in & 1) at.template once<1>();
+      if (at.in & 2) at.template once<2>();
+      if (in_size > 4 || speed != pace::short_rows) {
+        if (at.in & 4) at.template once<4>();
+        if (at.in & 8) at.template once<8>();
+        if (speed == pace::long_rows) at.template repeat<32>();
         at.template repeat<16>();
       }
       at.template repeat<most(in_size, 4)>();
@@ -121,40 +123,50 @@ struct walker {
       at.template once<1>();
     } else {
       if constexpr (Piece != 0 && Piece < 16) {
-        if (!is_short) at.template repeat<16>();
+        if (speed != pace::short_rows) at.template repeat<16>();
       }
       at.template repeat<unit>();
       if constexpr (Piece != 0) {
         if (at.in < at.end) {
-          run_last_piece(step, state, read_window<unit, 4, in_align>(at.in), at.left(), at.out, access<>{});
+          run_last_piece(step, state, read_window<unit, 4, in_align>(shared_pointer(at.in)), at.end - at.in, shared_pointer(at.out), access<>{});
         }
       }
     }
   }
 
  private:
+  template <int Bytes>
+  static WARPMEM_DEVICE In element(const words_for<Bytes>& in, int at) {
+    // Shifts share a pipe with most steps' logic, and that pipe is the limit. A dot product picks a byte on
+    // the multiplier's pipe.
+    if (in_size == 1 && Bytes >= 16 && (at % 4 == 2 || at % 8 == 1)) {
+      const unsigned byte = __dp4a(in.at[at / 4], 1u << (at % 4 * 8), 0u);
+      __builtin_assume(byte < 256);
+      return extract<In>(words_for<in_size>{{byte}});
+    }
+    return extract<In>(in, at);
+  }
+
   template <class Step, class State>
   struct cursor {
     Step& step;
     cell<State>& state;
-    const char* in;
-    char* out;
-    const char* end;
-
-    WARPMEM_DEVICE int left() const { return static_cast<int>(address_of(end)) - static_cast<int>(address_of(in)); }
+    unsigned in, out, end;
 
     template <int Bytes>
     WARPMEM_DEVICE void take() {
       constexpr int made = out_bytes(Bytes), made_word = widest_word(made);
       words_for<Bytes> value;
-      if constexpr (natural) {
-        value = access<>{}.load<Bytes>(in);
+      if constexpr (natural && Bytes <= 16) {
+        // Rows lie in a tile as they do in memory, so some lanes meet in a bank. That costs less than spreading them.
+        // warpmem: allow(bank-conflict)
+        value = access<>{}.load<Bytes>(shared_pointer(in));
       } else {
-        value = read_window<Bytes, most(4, widest_word(Bytes)), in_align>(in);
+        value = read_window<Bytes, most(4, widest_word(Bytes)), (natural ? 16 : in_align)>(shared_pointer(in));
       }
       [[maybe_unused]] const auto result = run<Bytes>(step, state, value);
       if constexpr (writes) {
-        write_exact<made, most(4, made_word), (natural ? made_word : least(out_align, made_word))>(out, result);
+        write_exact<made, most(4, made_word), (natural ? made_word : least(out_align, made_word))>(shared_pointer(in_place ? in : out), result);
         out += made;
       }
       in += Bytes;
@@ -163,14 +175,14 @@ struct walker {
     template <int Bytes>
     WARPMEM_DEVICE void once() {
       if constexpr (Bytes >= unit) {
-        if (left() >= Bytes) take<Bytes>();
+        if (in + Bytes <= end) take<Bytes>();
       }
     }
 
     template <int Bytes>
     WARPMEM_DEVICE void repeat() {
 #pragma unroll 1
-      while (left() >= Bytes && !done(step, state.value)) take<Bytes>();
+      for (const int last = end - Bytes; static_cast<int>(in) <= last && !done(step, state.value);) take<Bytes>();
       if (done(step, state.value)) in = end;
     }
   };

@@ -36,9 +36,16 @@ class warp_records {
     if constexpr (direct) {
       const detail::access<detail::mark_of<Span>> memory;
       if (warp.rank < count) value = detail::read_window<size, align, align>(from + warp.rank * size, memory);
+    } else if (size < 20 && is_whole(from, count)) {
+      // So few bytes are in flight that a stop in shared memory would show.
+      value = detail::read_window<size, 4, align>(from + warp.rank * size, detail::access<detail::mark_of<Span>>{});
     } else {
       char* image = shared.bytes + detail::misalignment(from, 16);
-      detail::fetch<detail::mark_of<Span>>(warp, image, from, count * size, detail::extent_of(records));
+      if (is_whole(from, count)) {
+        for_whole_words(warp, [&](int at) { detail::fetch_word<detail::mark_of<Span>>(shared.bytes + at, from + at); });
+      } else {
+        detail::fetch<detail::mark_of<Span>>(warp, image, from, count * size, detail::extent_of(records));
+      }
       detail::await_words();
       __syncwarp(lane_mask(warp));
       if (warp.rank < count) value = detail::read_record<size, align>(image, warp.rank);
@@ -61,7 +68,13 @@ class warp_records {
       char* image = shared.bytes + detail::misalignment(to, 16);
       if (warp.rank < count) detail::write_record<size, align>(image, warp.rank, detail::to_words(value));
       __syncwarp(lane_mask(warp));
-      detail::flush<detail::mark_of<Span>>(warp, to, image, count * size);
+      if (is_whole(to, count)) {
+        for_whole_words(warp, [&](int at) {
+          detail::access<detail::mark_of<Span>>{}.template store<16>(to + at, detail::access<>{}.load<16>(shared.bytes + at));
+        });
+      } else {
+        detail::flush<detail::mark_of<Span>>(warp, to, image, count * size);
+      }
     }
     __syncwarp(lane_mask(warp));
   }
@@ -122,6 +135,19 @@ class warp_records {
 
   static WARPMEM_DEVICE unsigned lanes_used(detail::team warp, size_t records) {
     return static_cast<unsigned>(detail::least<size_t>(records, warp.size));
+  }
+
+  // The usual case has no edges, and a count of words that is known when compiling.
+  static WARPMEM_DEVICE bool is_whole(const char* first, unsigned count) {
+    return count == 32 && detail::misalignment(first, 16) == 0;
+  }
+
+  template <class Move>
+  static WARPMEM_DEVICE void for_whole_words(detail::team warp, Move move) {
+#pragma unroll 16
+    for (int word = 0; word < 2 * size; word += 32) {
+      if (word + 32 <= 2 * size || word + warp.rank < 2 * size) move((word + warp.rank) * 16);
+    }
   }
 
   template <class Indices>

@@ -15,79 +15,77 @@ struct row_rest {
   size_t bytes;
 };
 
-// The least s such that no lane's `count` exceeds 2^s.
-WARPMEM_DEVICE unsigned log_of_largest(unsigned mask, unsigned count) {
-#if WARPMEM_ARCH >= 800
-  return 32 - __clz(most(__reduce_max_sync(mask, count), 1u) - 1);
-#else
-  unsigned shift = 0;
-  while (__any_sync(mask, count > 1u << shift)) ++shift;
-  return shift;
-#endif
-}
+// Whole words that the warp copies for one lane.
+struct alignas(16) errand {
+  size_t global;
+  unsigned shared, words;
+};
+
+// A warp's shared memory, by address: 32 errands, room for inputs, and room for outputs.
+struct workspace {
+  unsigned base;
+  unsigned part_words;  // what each of 32 busy lanes takes in a round; even
+
+  // Parts lie an odd number of words apart, so that lanes in step use different banks.
+  static WARPMEM_HOST_DEVICE constexpr unsigned stride(unsigned words) { return words * 16 + 16; }
+  WARPMEM_HOST_DEVICE constexpr unsigned room() const { return 32 * stride(part_words); }
+  WARPMEM_HOST_DEVICE constexpr unsigned inputs() const { return base + 32 * sizeof(errand); }
+  WARPMEM_HOST_DEVICE constexpr unsigned outputs() const { return inputs() + room(); }
+  WARPMEM_DEVICE errand* errands() const { return reinterpret_cast<errand*>(shared_pointer(base)); }
+};
 
 template <class Walker, cache_mark InMark, cache_mark OutMark>
 struct rounds {
   // 256 bytes a lane keep DRAM efficient. Wider outputs take a smaller part, to stay within the same room.
-  static constexpr unsigned part_words = most<unsigned>(16 / power_above(divide_up(Walker::out_size, Walker::in_size)), 2);
-  static constexpr bool fits = Walker::unit + 15 <= part_words * 16 && Walker::out_size <= 16 * Walker::in_size;
+  static constexpr unsigned usual_words = most<unsigned>(16 / power_above(divide_up(Walker::out_size, Walker::in_size)), 2);
+  static constexpr unsigned least_words = round_up(divide_up(Walker::unit + 15, 16), 2);
+  static constexpr bool fits = least_words <= usual_words && Walker::out_size <= 16 * Walker::in_size;
 
-  // Parts lie an odd number of words apart, so that lanes in step use different banks.
-  static WARPMEM_HOST_DEVICE constexpr unsigned in_stride(unsigned words) { return words * 16 + 16; }
   static WARPMEM_HOST_DEVICE constexpr unsigned out_stride(unsigned words) {
     return round_up(Walker::out_bytes(words * 16), 16) | 16;
   }
-  static constexpr unsigned in_room = 32 * in_stride(part_words);
-  static constexpr unsigned out_room =
-      !Walker::writes || Walker::in_place || !fits
-          ? 0
-          : round_up(most(32 * (Walker::out_bytes(part_words * 16) + 32), Walker::out_bytes(in_room)), 16);
 
-  // Whole words that the warp copies for one lane.
-  struct alignas(16) errand {
-    size_t global;
-    unsigned shared, words;
-  };
-
-  struct storage {
-    errand errands[32];
-    unsigned long long arrivals;
-    alignas(16) char before[16];  // windows reach a word past each end
-    char buffer[in_room + out_room + 32];
-  };
+  // The size of a workspace. Windows reach a word past its contents.
+  static WARPMEM_HOST_DEVICE constexpr unsigned shared_bytes(unsigned part_words) {
+    const workspace space{0, part_words};
+    const unsigned made = most(32 * (Walker::out_bytes(part_words * 16) + 32), Walker::out_bytes(space.room()));
+    return space.outputs() + (Walker::writes && !Walker::in_place ? round_up(made, 16) : 0) + 32;
+  }
 
   // Where the output of the input at `image` goes, given where the part's outputs start.
-  static WARPMEM_DEVICE char* out_image(char* image, char* outputs) {
+  static WARPMEM_DEVICE unsigned out_image(unsigned image, unsigned outputs) {
     if constexpr (Walker::in_place) return image;
-    return outputs + (Walker::natural ? Walker::out_bytes(misalignment(image, 16)) : 0);
+    return outputs + (Walker::natural ? Walker::out_bytes(image % 16) : 0);
   }
 
   // One round, which the whole warp calls. At least one lane has bytes left.
   template <class Step, class State>
-  static WARPMEM_DEVICE void run(team warp, storage& shared, extent readable, row_rest& row, Step& step,
+  static WARPMEM_DEVICE void run(team warp, workspace shared, extent readable, row_rest& row, Step& step,
                                  cell<State>& state) {
     const unsigned mask = lane_mask(warp), busy = __ballot_sync(mask, row.bytes != 0);
     const unsigned parts = __popc(busy), part = __popc(busy & ((1u << warp.rank) - 1));
+    const unsigned slot = row.bytes != 0 ? part : parts + warp.rank - part;  // idle lanes' empty errands come last
     // Idle lanes leave their room to the busy ones, so that a lone long row makes few trips to memory.
-    const unsigned words = part_words << (__clz(parts - 1) - 27);
-    const unsigned bytes = bytes_to_take(row, words);
-    char* image = shared.buffer + part * in_stride(words) + misalignment(row.in, 16);
+    const unsigned room = shared.part_words << (__clz(parts - 1) - 27);
+    const unsigned bytes = bytes_to_take(row, room);
+    const unsigned image = shared.inputs() + part * shared.stride(room) + misalignment(row.in, 16);
 
-    const word_range wanted = fetch_edges<InMark>({0, 1}, image, row.in, bytes, readable);
-    run_errands(warp, shared, bytes != 0, part, parts, row.in, image, wanted,
-                [](char* global, char* local) { fetch_word<InMark>(local, global); });
+    const word_range wanted = fetch_edges<InMark>({0, 1}, shared_pointer(image), row.in, bytes, readable);
+    run_errands(
+        warp, shared, slot, parts, row.in, image, wanted, [](char* local) { return local; },
+        [](char* global, char* local) { fetch_word<InMark>(local, global); });
     await_words();
     __syncwarp(mask);
 
-    char* made = out_image(image, shared.buffer + in_room + part * out_stride(words));
-    Walker::walk(step, state, image, made, bytes);
+    const unsigned made = out_image(image, shared.outputs() + part * out_stride(room));
+    Walker::walk(step, state, image, made, bytes, pace::long_rows);
     if constexpr (Walker::writes) {
       const unsigned made_bytes = Walker::out_bytes(bytes);
       __syncwarp(mask);
-      const word_range whole = flush_edges<OutMark, false>({0, 1}, row.out, made, made_bytes);
-      run_errands(warp, shared, bytes != 0, part, parts, row.out, made, whole, [](char* global, char* local) {
-        access<OutMark>{}.template store<16>(global, read_window<16, 16, 1>(local));
-      });
+      const word_range whole = flush_edges<OutMark, false>({0, 1}, row.out, shared_pointer(made), made_bytes);
+      run_errands(
+          warp, shared, slot, parts, row.out, made, whole, [](char* local) { return read_window<16, 16, 1>(local); },
+          [](char* global, const detail::words<4>& word) { access<OutMark>{}.template store<16>(global, word); });
       row.out += made_bytes;
     }
     __syncwarp(mask);
@@ -99,31 +97,52 @@ struct rounds {
   static WARPMEM_DEVICE unsigned bytes_to_take(const row_rest& row, unsigned words) {
     unsigned room = words * 16 - misalignment(row.in, 16);
     if (row.bytes <= room) return static_cast<unsigned>(row.bytes);
-    if constexpr (part_words == 16 && 16 % Walker::unit == 0) {
+    if constexpr (16 % Walker::unit == 0) {
       // Stop at a DRAM boundary, so that later parts share no burst. A shared burst costs most when it is written.
       const char* anchor = Walker::writes && Walker::in_size == Walker::out_size ? row.out : row.in;
-      if (misalignment(anchor, Walker::unit) == 0) room -= misalignment(anchor + room, 64);
+      if (words >= 8 && misalignment(anchor, Walker::unit) == 0) room -= misalignment(anchor + room, 64);
     }
     return room - room % Walker::unit;
   }
 
-  // Calls `copy(global, shared)` for the words of every lane's `range`, with adjacent lanes on adjacent words.
-  template <class Copy>
-  static WARPMEM_DEVICE void run_errands(team warp, storage& shared, bool busy, unsigned part, unsigned parts,
-                                         const char* global, const char* image, word_range range, Copy copy) {
+  // Calls `copy(global, prepare(shared))` for the words of every lane's `range`, with adjacent lanes on adjacent words.
+  template <class Prepare, class Copy>
+  static WARPMEM_DEVICE void run_errands(team warp, workspace shared, unsigned slot, unsigned parts, const char* global,
+                                         unsigned image, word_range range, Prepare prepare, Copy copy) {
     const unsigned words = most(range.last - range.first, 0) / 16;
-    if (busy) {
-      shared.errands[part] = {__cvta_generic_to_global(global + range.first),
-                              static_cast<unsigned>(image - shared.buffer) + range.first, words};
-    }
-    const unsigned shift = log_of_largest(lane_mask(warp), words);
+    shared.errands()[slot] = {__cvta_generic_to_global(global + range.first), image + range.first, words};
+    const unsigned longest = warp_max(lane_mask(warp), words);
     __syncwarp(lane_mask(warp));
-#pragma unroll 4
-    for (unsigned item = warp.rank; item < parts << shift; item += warp.size) {
-      const errand next = shared.errands[item >> shift];
-      const unsigned word = item & ((1u << shift) - 1);
-      if (word < next.words) {
-        copy(static_cast<char*>(__cvta_global_to_generic(next.global + word * 16)), shared.buffer + (next.shared + word * 16));
+    const auto place = [](const errand& next, unsigned word) {
+      return static_cast<char*>(__cvta_global_to_generic(next.global + word * 16));
+    };
+    if (warp.size == 32 && longest <= 32) {
+      // 4 to 32 lanes serve an errand, and each lane reads several errands before it waits for any.
+      constexpr unsigned depth = sizeof(prepare(nullptr)) < 16 ? 4 : 2;
+      const unsigned shift = 32 - __clz(most(longest, 4u) - 1), word = warp.rank & ((1u << shift) - 1), step = 32 >> shift;
+#pragma unroll 1
+      for (unsigned first = warp.rank >> shift; first < parts; first += depth * step) {
+        errand next[depth];
+        decltype(prepare(nullptr)) held[depth];
+#pragma unroll
+        for (unsigned i = 0; i < depth; ++i) next[i] = shared.errands()[first + i * step];
+#pragma unroll
+        for (unsigned i = 0; i < depth; ++i) {
+          if (word < next[i].words) held[i] = prepare(shared_pointer(next[i].shared + word * 16));
+        }
+#pragma unroll
+        for (unsigned i = 0; i < depth; ++i) {
+          if (word < next[i].words) copy(place(next[i], word), held[i]);
+        }
+      }
+    } else {
+#pragma unroll 1
+      for (unsigned part = 0; part < parts; ++part) {
+        const errand next = shared.errands()[part];
+#pragma unroll 1
+        for (unsigned word = warp.rank; word < next.words; word += warp.size) {
+          copy(place(next, word), prepare(shared_pointer(next.shared + word * 16)));
+        }
       }
     }
   }

@@ -19,4 +19,18 @@ WARPMEM_DEVICE team warp_team() {
 
 WARPMEM_DEVICE unsigned lane_mask(team warp) { return 0xffffffffu >> (32 - warp.size); }
 
+// The largest of the lanes' values.
+WARPMEM_DEVICE unsigned warp_max(unsigned mask, unsigned value) {
+#if WARPMEM_ARCH >= 800
+  return __reduce_max_sync(mask, value);
+#else
+  // A butterfly of shuffles would read lanes that a short warp lacks.
+  for (unsigned largest = 0;;) {
+    const unsigned above = __ballot_sync(mask, value > largest);
+    if (above == 0) return largest;
+    largest = __shfl_sync(mask, value, __ffs(above) - 1);
+  }
+#endif
+}
+
 }  // namespace warpmem::detail

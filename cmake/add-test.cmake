@@ -1,0 +1,21 @@
+# warpmem_add_test(NAME name TARGET target [ARCH sm_90] [ARGS ...])
+#
+# Registers a CUDA program as a test that runs on the GPU if there is one, and else under `warpmem run`. It links the
+# target to the shared CUDA runtime, which that needs. The target must embed PTX for ARCH or older, as
+# CUDA_ARCHITECTURES does unless a number ends in -real. Where the tool is not built, the test just runs the program.
+function(warpmem_add_test)
+  cmake_parse_arguments(PARSE_ARGV 0 test "" "NAME;TARGET;ARCH" "ARGS")
+  if(NOT test_NAME OR NOT TARGET "${test_TARGET}" OR test_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "usage: warpmem_add_test(NAME name TARGET target [ARCH sm_90] [ARGS ...])")
+  endif()
+  if(NOT test_ARCH)
+    set(test_ARCH sm_90)
+  endif()
+  set(tool "")
+  if(TARGET warpmem::tool)
+    set(tool $<TARGET_FILE:warpmem::tool>)
+  endif()
+  set_target_properties(${test_TARGET} PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+  add_test(NAME ${test_NAME} COMMAND sh ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/gpu-or-emulator.sh "${tool}" ${test_ARCH}
+                                     $<TARGET_FILE:${test_TARGET}> ${test_ARGS})
+endfunction()

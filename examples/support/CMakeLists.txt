@@ -1,0 +1,5 @@
+add_library(warpmem_support INTERFACE)
+target_include_directories(warpmem_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/..)
+target_link_libraries(warpmem_support INTERFACE warpmem::warpmem)
+list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_include)
+target_compile_definitions(warpmem_support INTERFACE WARPMEM_TOOLKIT_INCLUDE="${toolkit_include}")
