@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <fstream>
 #include <iostream>
 
 #include "cli/closed_libraries.hpp"
@@ -15,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 namespace status = runtime::exit_status;
 
-void check_program(const fs::path& program) {
+void check_object(const fs::path& program) {
   const std::optional<elf_summary> summary = read_elf(program);
   if (!summary) return;
   for (const closed_library& library : closed_libraries) {
@@ -35,6 +36,21 @@ void check_program(const fs::path& program) {
     if (needed.starts_with("libcudart.so") && needed != "libcudart.so.12" && needed != "libcudart.so.13") {
       throw failure("the program needs " + needed + ". Rebuild it with CUDA 12 or 13", status::unsupported);
     }
+  }
+}
+
+// The device code may be in a shared library. The dynamic loader lists those, without running anything, as for ldd.
+void check_program(const fs::path& program, const temporary_folder& folder) {
+  check_object(program);
+  const std::optional<elf_summary> summary = read_elf(program);
+  if (!summary || summary->needed_libraries.empty()) return;
+  const fs::path list = folder.path() / "libraries";
+  run_process({program}, {{{"LD_TRACE_LOADED_OBJECTS", "1"}}, list, list});
+  std::ifstream lines(list);
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t start = line.find(" => "), end = line.rfind(" (0x");
+    if (start < end && end != std::string::npos && end > start + 4)
+      check_object(line.substr(start + 4, end - start - 4));
   }
 }
 
@@ -90,7 +106,7 @@ fs::path prepare_program(const program_options& options, const temporary_folder&
     if (access(program.c_str(), X_OK) != 0) throw failure(first + " is neither an executable nor a .cu source file");
     if (!program.has_parent_path()) program = "." / program;
   }
-  check_program(program);
+  check_program(program, folder);
   return program;
 }
 

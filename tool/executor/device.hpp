@@ -20,7 +20,6 @@ class loaded_module {
   loaded_module(std::vector<std::string> texts, global_memory& memory, std::uint64_t code_address);
 
   [[nodiscard]] const std::deque<ptx::module>& units() const { return units_; }
-  [[nodiscard]] bool has_kernel(std::string_view name) const { return unit_defining(name, nullptr) != nullptr; }
   // Lowers the kernel on first use. Throws ptx::syntax_error or unsupported.
   const executor::kernel& kernel(const std::string& name);
 

@@ -57,7 +57,8 @@ void global_memory::release(std::uint64_t address) {
   if (memory.kind == memory_kind::registered) return forget(address);
   if (is_mapped(memory.kind)) {
     // The pages go back to the system, and the addresses stay ours.
-    mmap(memory.host, padded(memory.size), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
+    if (mprotect(memory.host, padded(memory.size), PROT_NONE) == 0)
+      madvise(memory.host, padded(memory.size), MADV_DONTNEED);
   } else {
     std::free(memory.host);
   }

@@ -98,6 +98,19 @@ TEST_F(run_command_line, a_static_runtime_gets_the_way_to_rebuild) {
   expect_refusal({"run", build(empty_kernel, {})}, 122, "NVCC_APPEND_FLAGS='-cudart shared");
 }
 
+TEST_F(run_command_line, a_static_runtime_in_a_library_is_found) {
+  const std::string library = folder.path() / "libkernels.so";
+  fs::rename(build(empty_kernel, {"-shared", "-Xcompiler=-fPIC"}), library);
+  const std::string program = folder.path() / "program";
+  const std::string rpath = "-Xlinker=-rpath=" + folder.path().string();
+  // The library has the main() too, so the program needs no source.
+  ASSERT_EQ(run_command({WARPMEM_NVCC, add_file("empty.c", ""), "-cudart=none", "-L", folder.path(), "-lkernels", rpath,
+                         "-o", program})
+                .status,
+            0);
+  expect_refusal({"run", program}, 122, library + " has the CUDA runtime linked statically");
+}
+
 TEST_F(run_command_line, a_program_with_no_ptx_gets_the_way_to_rebuild) {
   expect_refusal({"run", build(empty_kernel, {"-cudart", "shared", "-gencode", "arch=compute_80,code=sm_80"})}, 122,
                  "no PTX. Rebuild it with -arch=sm_80");

@@ -1,6 +1,7 @@
 // atom and red. Lanes take their turns in order. No host atomics are needed: a kernel with one that can reach global
 // memory runs on one host thread.
 #include <algorithm>
+#include <cmath>
 
 #include "executor/instructions/instructions.hpp"
 #include "executor/instructions/lanes.hpp"
@@ -30,7 +31,7 @@ uint64_t add_floats(uint64_t old, uint64_t value, data_type of, bool is_global) 
     return is_global && (bits & 0x7f800000) == 0 ? bits & 0x80000000 : bits;
   };
   const float sum = std::bit_cast<float>(flush(old)) + std::bit_cast<float>(flush(value));
-  return sum != sum ? 0x7fffffff : flush(std::bit_cast<std::uint32_t>(sum));
+  return std::isnan(sum) ? 0x7fffffff : flush(std::bit_cast<std::uint32_t>(sum));
 }
 
 uint64_t add_halves(uint64_t old, uint64_t value, data_type of) {

@@ -87,7 +87,7 @@ Real to_whole(Real value) {
                      : Mode == rounding::toward_zero ? std::trunc(value)
                      : Mode == rounding::down        ? std::floor(value)
                                                      : std::ceil(value);
-  return sizeof(Real) == 4 && value != value ? std::bit_cast<float>(0x7fffffff) : whole;
+  return sizeof(Real) == 4 && std::isnan(value) ? std::bit_cast<float>(0x7fffffff) : whole;
 }
 
 template <class Integer, class Real, rounding Mode>
@@ -96,7 +96,7 @@ Integer to_integer(Real value) {
   constexpr Real beyond = std::is_signed_v<Integer> ? 0x1p31 : 0x1p32;
   const Real whole = to_whole<Real, Mode>(value);
   const auto in_range = static_cast<Integer>(whole > lowest && whole < beyond ? whole : lowest);
-  if (value != value) return sizeof(Real) == 4 ? 0 : 0x80000000;
+  if (std::isnan(value)) return sizeof(Real) == 4 ? 0 : 0x80000000;
   return whole >= beyond ? std::numeric_limits<Integer>::max() : in_range;
 }
 

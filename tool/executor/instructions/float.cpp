@@ -12,7 +12,7 @@ namespace warpmem::executor {
 namespace {
 
 // A GPU has one f32 NaN. An f64 NaN keeps its payload.
-float settle(float value) { return value != value ? std::bit_cast<float>(0x7fffffff) : value; }
+float settle(float value) { return std::isnan(value) ? std::bit_cast<float>(0x7fffffff) : value; }
 double settle(double value) { return value; }
 
 // clang-format off
@@ -24,8 +24,8 @@ template <class T> T divide(T a, T b) { return settle(a / b); }
 template <class T> T reciprocal(T a) { return settle(1 / a); }
 template <class T> T root(T a) { return settle(std::sqrt(a)); }
 template <class T> T reciprocal_root(T a) { return settle(static_cast<T>(1 / std::sqrt(double{a}))); }
-template <class T> T absolute(T a) { return a != a ? settle(a + a) : std::fabs(a); }
-template <class T> T negate(T a) { return a != a ? settle(a + a) : -a; }
+template <class T> T absolute(T a) { return std::isnan(a) ? settle(a + a) : std::fabs(a); }
+template <class T> T negate(T a) { return std::isnan(a) ? settle(a + a) : -a; }
 template <class T> T copy_sign(T a, T b) { return std::copysign(b, a); }
 float sine(float a) { return settle(std::sin(a)); }
 float cosine(float a) { return settle(std::cos(a)); }
@@ -54,8 +54,8 @@ float divide_approximately(float a, float b) {
 template <class T, bool Maximum, bool KeepsNan>
 T extreme(T a, T b) {
   const bool takes_a = a == b ? (std::copysign(T{1}, a) < 0) != Maximum : Maximum ? a > b : a < b;
-  if (KeepsNan) return settle(a != a || b != b ? a + b : takes_a ? a : b);
-  return settle(takes_a || (b != b && a == a) ? a : b);
+  if (KeepsNan) return settle(std::isnan(a) || std::isnan(b) ? a + b : takes_a ? a : b);
+  return settle(takes_a || (std::isnan(b) && !std::isnan(a)) ? a : b);
 }
 
 // rcp.approx.ftz.f64 and rsqrt.approx.ftz.f64 read and write only the upper 32 bits.
@@ -63,7 +63,7 @@ template <auto Function>
 std::uint64_t on_upper_half(std::uint64_t a) {
   const auto truncate = [](std::uint64_t bits) { return bits & (bits << 1 >> 53 == 0 ? 1ULL << 63 : ~0ULL << 32); };
   const double result = Function(std::bit_cast<double>(truncate(a)));
-  return result != result ? 0x7fffffffULL << 32 : truncate(std::bit_cast<std::uint64_t>(result));
+  return std::isnan(result) ? 0x7fffffffULL << 32 : truncate(std::bit_cast<std::uint64_t>(result));
 }
 
 struct form {

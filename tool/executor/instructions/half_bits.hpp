@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 namespace warpmem::executor {
@@ -33,7 +34,7 @@ struct bf16_bits {
 
   static std::uint32_t narrow(float value) {
     const auto bits = std::bit_cast<std::uint32_t>(value);
-    return value != value ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+    return std::isnan(value) ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
   }
 };
 

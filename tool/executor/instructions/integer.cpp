@@ -80,9 +80,11 @@ struct by_type {
     return of.is_wide() ? (of.is_signed() ? for_s64 : for_u64) : (of.is_signed() ? for_s32 : for_u32);
   }
 };
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names of templates
 #define WARPMEM_BY_TYPE(lanes, function) \
   by_type { lanes<function<uint32_t>>, lanes<function<int32_t>>, lanes<function<uint64_t>>, lanes<function<int64_t>> }
 #define WARPMEM_BY_WIDTH(of, function) ((of).is_wide() ? each_lane<function<uint64_t>> : each_lane<function<uint32_t>>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Operand 0 = x + y or x - y, with the instruction's saturation and carries.
 void emit_sum(builder& b, data_type of, slot x, slot y, bool subtracts) {

@@ -7,11 +7,13 @@
 #include "executor/warp.hpp"
 
 // A loop that the compiler may vectorise: a result is either a source's own slot or apart from it.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name that is declared
 #if defined(__clang__)
-#define WARPMEM_EACH_LANE(i) for (unsigned i = 0; (i) < warp_size; ++(i))
+#define WARPMEM_EACH_LANE(i) for (unsigned i = 0; i < warp_size; ++i)
 #else
-#define WARPMEM_EACH_LANE(i) _Pragma("GCC ivdep") for (unsigned i = 0; (i) < warp_size; ++(i))
+#define WARPMEM_EACH_LANE(i) _Pragma("GCC ivdep") for (unsigned i = 0; i < warp_size; ++i)
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace warpmem::executor {
 

@@ -68,7 +68,7 @@ template <class T, bool Stores>
 const op* in_shared(warp& w, const op& o, lane_mask lanes) {
   const std::uint32_t* base = w.values<std::uint32_t>(o.arg.back());
   const std::vector<region>& regions = w.parent.shared_regions;
-  const std::size_t index = static_cast<std::uint32_t>(base[0] + o.value) >> shared_variable::address_shift;
+  const std::size_t index = (base[0] + static_cast<std::uint32_t>(o.value)) >> shared_variable::address_shift;
   if (lanes != all_lanes || index >= regions.size() || w.parent.copies.any_in_flight()) {
     return in_memory<T, Stores>(w, o, lanes);
   }

@@ -33,7 +33,7 @@ class invocation {
   [[nodiscard]] T read(std::uint64_t address) const {
     T value;
     const access what{access_kind::load, ptx::state_space::generic, sizeof value, 1, false};
-    std::memcpy(&value, locate_one(w, o, lane, what, address), sizeof value);
+    std::memcpy(static_cast<void*>(&value), locate_one(w, o, lane, what, address), sizeof value);
     return value;
   }
 
