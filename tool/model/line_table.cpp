@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include <cstring>
+#include <algorithm>
 #include <map>
 #include <optional>
 
@@ -16,8 +16,8 @@ std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64
 
 template <class T>
 T read_at(std::string_view bytes, std::uint64_t offset) {
-  T value;
-  std::memcpy(&value, slice(bytes, offset, sizeof value).data(), sizeof value);
+  T value{};
+  slice(bytes, offset, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

@@ -75,7 +75,7 @@ void return_strays(const std::vector<ptx::instruction>& instructions, std::vecto
                  (distance < 0 ? -distance >= each.width : distance >= anchor.width);
         });
       };
-      const auto strays = std::ranges::stable_partition(own[keeper], stays);
+      const auto strays = std::ranges::partition(own[keeper], stays);
       own[other].assign(strays.begin(), strays.end());
       own[keeper].erase(strays.begin(), strays.end());
     }

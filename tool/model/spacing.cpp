@@ -14,7 +14,7 @@ std::int64_t usual(const step_list& steps, unsigned count) {
   // If so many are equal, some neighbours or next neighbours are. That rules out scattered lanes at little cost.
   unsigned repeats = count < 3;
   for (unsigned i = 2; i < count; ++i)
-    repeats += (steps[i] == steps[i - 1]) | (steps[i] == steps[i - 2]) | (steps[i - 1] == steps[i - 2]);
+    repeats += (steps[i] == steps[i - 1]) + (steps[i] == steps[i - 2]) + (steps[i - 1] == steps[i - 2]);
   if (repeats == 0) return 0;
   std::int64_t candidate = 0;
   unsigned lead = 0;

@@ -119,8 +119,9 @@ bool belongs(const access& next, const access& leader) {
 }
 
 std::vector<access> group(std::vector<part>& parts) {
-  std::ranges::stable_sort(parts, std::greater{}, [](const part& each) {
-    return std::pair(each.alone.spacing.kind != form::unknown, each.alone.traffic.cost);
+  std::ranges::sort(parts, std::greater{}, [](const part& each) {
+    return std::tuple(each.alone.spacing.kind != form::unknown, each.alone.traffic.cost,
+                      ~each.alone.instructions[0].ptx_line);
   });
   using place = std::tuple<location, memory_space, operation, std::uint32_t>;
   std::map<place, std::vector<std::vector<const part*>>> places;

@@ -57,7 +57,11 @@ const std::vector<std::string>& source_files::lines(const std::string& path) {
   for (std::string text; std::getline(file, text);) {
     if (entry->second.empty() && text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
     if (text.ends_with('\r')) text.pop_back();
-    entry->second.push_back(std::move(text));
+    // The compiler ends a line at a lone carriage return too.
+    for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
+      end = text.find('\r', start);
+      entry->second.push_back(text.substr(start, end - start));
+    }
   }
   return entry->second;
 }
@@ -95,8 +99,9 @@ std::vector<finding> check(std::span<const profile::launch> launches, source_fil
   std::vector<finding> findings;
   findings.reserve(by_line.size());
   for (auto& [where, each] : by_line) findings.push_back(std::move(each));
-  std::ranges::stable_sort(findings, std::greater{},
-                           [](const finding& each) { return std::pair(each.said.level, each.excess); });
+  std::ranges::sort(findings, [](const finding& a, const finding& b) {
+    return std::tie(b.said.level, b.excess, a.launch, a.access) < std::tie(a.said.level, a.excess, b.launch, b.access);
+  });
   return findings;
 }
 

@@ -81,10 +81,7 @@ TEST(Argument, FilesAreRawValuesAndNeverText) {
   };
   EXPECT_EQ(values_in<int>(read(std::string("\1\0\0\0\2\1\0\0", 8), "Pi")), (std::vector{1, 258}));
   EXPECT_EQ(read("1,2\n", "Pc").size(), 4);
-  for (const char* wrong : {"", "\1\2\3", "1,2\n",
-                            "\xEF\xBB\xBF"
-                            "1;2\r\n",
-                            "\x93NUMPY\1\1"})
+  for (const char* wrong : {"", "\1\2\3", "1,2\n", "\357\273\2771;2\r\n", "\x93NUMPY\1\1"})
     EXPECT_THROW(read(wrong, "Pi"), failure) << wrong;
   EXPECT_THROW(make("Pi", 8, "file:" + folder.path().string()), failure);
 }

@@ -55,7 +55,7 @@ using H200 = testing::TestWithParam<std::string>;
 TEST_P(H200, PrintedAndCountedTheSame) {
   const json expected = json::parse(read_file(source_path("tests/tool/hardware/expected.json"))).at(GetParam());
   const explained result = explain_program(GetParam());
-  EXPECT_EQ(result.out, expected.at("stdout"));
+  EXPECT_EQ(result.out, expected.at("stdout").get<std::string>());
   compare_totals(result.report.at("launches"), expected.at("launches"));
 }
 INSTANTIATE_TEST_SUITE_P(Accuracy, H200, testing::Values("banks", "bytes", "records", "residency", "tables"),

@@ -87,7 +87,7 @@ TEST(Rewrite, DamagedCubinsAreReadOrRefused) {
   EXPECT_THROW(read_cubin("", 90), cubin_error);
   EXPECT_THROW(read_cubin(source, 90), cubin_error);
   EXPECT_THROW(read_cubin(cubin.substr(0, cubin.size() / 2), 90), cubin_error);
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   int refused = 0;
   for (int round = 0; round < 20000; ++round) {
     std::string damaged = cubin;

@@ -46,7 +46,7 @@ TEST(Traffic, ConstantAddressesIgnoreInactiveLanes) {
 }
 
 TEST(Traffic, DistinctAgreesWithASet) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   for (unsigned round = 0; round < 5000; ++round) {
     const request access = lanes(1, [&](unsigned) { return random() % (2U << round % 20); }, random() | 1);
     std::set<std::uint64_t> expected;

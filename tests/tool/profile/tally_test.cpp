@@ -12,7 +12,7 @@ namespace {
 using lane_addresses = std::array<std::uint64_t, model::warp_size>;
 
 TEST(Tally, RememberedShapesCountLikeFreshOnes) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   tally counted({}, memory_space::global, operation::load, 4);
   std::uint64_t expected = 0;
   std::set<std::uint64_t> sectors;

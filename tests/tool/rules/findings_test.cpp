@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include "support/command.hpp"
+
 namespace warpmem::rules {
 namespace {
 
@@ -47,6 +49,13 @@ TEST(Findings, AllowNamesWholeRulesInAComment) {
   EXPECT_FALSE(allows("// warpmem: allow(local-memory) but no bank-conflict", "bank-conflict"));
   EXPECT_FALSE(allows("// warpmem: allow(bank-conflicts)", "bank-conflict"));
   EXPECT_FALSE(allows("puts(\"warpmem: allow(bank-conflict)\");", "bank-conflict"));
+}
+
+TEST(Findings, LinesEndWhereTheCompilersDo) {
+  const cli::temporary_folder folder;
+  test::write_file(folder.path() / "a.cu", "\357\273\277a\r\n\nb\rc\r\r\nd");
+  source_files sources;
+  EXPECT_EQ(sources.lines(folder.path() / "a.cu"), (std::vector<std::string>{"a", "", "b", "c", "", "d"}));
 }
 
 TEST(Findings, OnlyRegularFilesAreRead) {
