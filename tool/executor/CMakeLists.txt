@@ -1,7 +1,8 @@
 warpmem_module(executor
   SOURCES
     access.cpp async_copies.cpp block.cpp data_type.cpp device.cpp launch.cpp memory.cpp opcodes.cpp report.cpp warp.cpp
-    lowering/builder.cpp lowering/control_flow.cpp lowering/fusion.cpp lowering/lower_kernel.cpp lowering/registers.cpp
+    lowering/builder.cpp lowering/control_flow.cpp lowering/fusion.cpp lowering/local_objects.cpp
+    lowering/lower_kernel.cpp lowering/registers.cpp
     instructions/async_copy.cpp instructions/atomic.cpp instructions/bits.cpp instructions/compare.cpp
     instructions/control.cpp instructions/convert.cpp instructions/float.cpp instructions/half.cpp
     instructions/integer.cpp instructions/load_store.cpp instructions/move.cpp instructions/packed_integer.cpp

@@ -37,12 +37,19 @@ region local_region(const warp& w, std::uint64_t address) {
             state_space::local,
             local_address::max_bytes};
   }
-  return {base + local_address::variables,
-          code.local_bytes,
-          owner->memory_of(0) + code.parameter_bytes,
+  // Each variable answers for half the gap on either side of it.
+  const std::vector<std::uint32_t>& starts = code.local_objects;
+  const auto address_of_object = [&](std::size_t i) {
+    return base + local_address::variables + starts[i] + i * local_address::gap;
+  };
+  std::size_t i = 0;
+  while (i + 1 < starts.size() && address >= address_of_object(i + 1) - local_address::gap / 2) ++i;
+  return {address_of_object(i),
+          (i + 1 < starts.size() ? starts[i + 1] : code.local_bytes) - starts[i],
+          owner->memory_of(0) + code.parameter_bytes + starts[i],
           code.lane_bytes(),
           state_space::local,
-          owner->stack_offset};
+          owner->stack_offset + starts[i]};
 }
 
 region parameter_region(const warp& w) {
@@ -105,7 +112,7 @@ bool permits(const region& within, const access& what) {
     const std::size_t index = static_cast<std::uint32_t>(base) >> shared_variable::address_shift;
     object = fmt::format("the {}-byte {}", size, w.runner.launch.code.shared[index].name);
   } else if (space == state_space::local) {
-    object = fmt::format("the {} bytes of local variables of a function that is running", size);
+    object = fmt::format("the {}-byte local variable", size);
   } else if (space == state_space::parameter) {
     object = fmt::format("the {} bytes of kernel parameters", size);
   } else {

@@ -56,7 +56,8 @@ struct routine {
   std::uint32_t register_bytes = 0;
   std::uint32_t parameter_bytes = 0;
   std::uint32_t local_bytes = 0;
-  std::optional<std::uint32_t> alloca_start;  // within the local bytes
+  std::vector<std::uint32_t> local_objects;  // where each starts in the local bytes
+  bool uses_alloca = false;                  // then its room is the last object
   call_site signature;
   std::vector<call_site> calls;
   std::vector<std::vector<std::uint32_t>> jump_tables;
@@ -73,12 +74,13 @@ struct shared_variable {
   std::uint32_t size = 0;    // 0 for the dynamic one
 };
 
-// So has each call's local memory, and its parameters.
+// So have each call's parameters, and each of its local variables.
 namespace local_address {
 inline constexpr unsigned depth_shift = 21;
 inline constexpr std::uint64_t parameters = 0x1000;
 inline constexpr std::uint64_t variables = 0x10'0000;
 inline constexpr std::uint32_t max_bytes = 512 << 10;
+inline constexpr std::uint32_t gap = 4096, max_objects = 120;
 }  // namespace local_address
 
 struct kernel {

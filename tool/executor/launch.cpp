@@ -111,7 +111,7 @@ frame* worker::acquire_frame(const routine& code) {
   if (!unused.empty()) {
     frame* reused = unused.back();
     unused.pop_back();
-    if (code.alloca_start) reused->alloca_bytes = {};
+    if (code.uses_alloca) reused->alloca_bytes = {};
     return reused;
   }
   frame& made = frames.emplace_back();

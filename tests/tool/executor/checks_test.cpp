@@ -49,6 +49,18 @@ TEST_F(checks, local_and_constant_bounds_are_exact) {
                 "read-only");
 }
 
+TEST_F(checks, a_local_overrun_does_not_land_in_the_next_variable) {
+  const std::string start =
+      ".local .align 4 .b8 depot[24]; .reg .b64 %SP, %SPL; mov.u64 %SPL, depot; cvta.local.u64 %SP, %SPL;"
+      "add.u64 %rd1, %SPL, 0; add.u64 %rd2, %SP, 8; st.u32 [%SP+12], 7;";
+  EXPECT_EQ(outcome(start + "st.local.u8 [%rd1+7], id; ld.u32 %r1, [%rd2+4]; st.u32 [data], %r1;"), "completed");
+  EXPECT_EQ(word(0), 7);
+  EXPECT_REPORT(outcome(start + "st.local.u8 [%rd1+8], id;"), "fault: out-of-bounds",
+                "past the end of the 8-byte local");
+  EXPECT_REPORT(outcome(start + "ld.u8 %r1, [%rd2+-1];"), "fault: out-of-bounds", "1 byte before the 16-byte local");
+  EXPECT_EQ(outcome(start + "mov.u64 %rd3, %SP; st.u8 [%rd3+23], id;"), "completed");
+}
+
 TEST_F(checks, alignment_is_that_of_the_whole_vector) {
   declarations = ".shared .align 16 .b8 tile[64];";
   EXPECT_REPORT(outcome("ld.global.v4.u32 {%r1, %r2, %r3, %r4}, [data+8];"), "fault: misaligned read of 16",

@@ -13,6 +13,13 @@ __global__ void overrun(const int* in, int* out) {
   out[threadIdx.x] = fetch(in + blockIdx.x * 50);  // overrun
 }
 
+__global__ void two_arrays(int* data, int count) {
+  int first[5], second[5];
+  for (int i = 0; i < 5; ++i) second[i] = data[i];
+  for (int i = 0; i < count; ++i) first[i + data[9]] = i;  // local
+  data[0] = first[data[1]] + second[data[2]];
+}
+
 __global__ void asserts(int limit) {
   printf("before the assertion\n");
   assert(threadIdx.x + 1 < limit);  // assertion
@@ -45,6 +52,7 @@ int main(int argc, char** argv) {
   int* data = random_array<int>(101, 1);
   std::printf("started\n");
   if (what == "overrun") overrun<<<3, 32>>>(data, data);
+  two_arrays<<<1, 1>>>(data, what == "local" ? 6 : 5);
   if (what == "assertion") asserts<<<1, 1>>>(1);
   if (what == "deadlock") deadlock<<<1, 64>>>(data);
   if (what == "free") frees_twice<<<1, 1>>>(reinterpret_cast<int**>(data));

@@ -82,6 +82,7 @@ TEST(fault_report, names_the_kernel_thread_lines_and_allocation) {
 
 TEST(fault_report, gives_the_users_line_for_each_kind) {
   for (const auto& [what, title] : {std::pair{"assertion", "device assertion failed: threadIdx.x + 1 < limit"},
+                                    {"local", "0 bytes past the end of the 20-byte local variable"},
                                     {"deadlock", "barrier deadlock"},
                                     {"free", "free of a pointer that is not a live result"}}) {
     const command_result result = run_fault(what);

@@ -60,7 +60,7 @@ const op* sleep(warp& w, const op& o, lane_mask lanes) {
 // A function that calls alloca has this much more local memory, which is 16 times a GPU's default stack.
 constexpr std::uint32_t max_alloca_bytes = 16 << 10;
 
-// arg: the result, a size and an alignment. op::value is the routine's alloca_start.
+// arg: the result, a size and an alignment. op::value is where the room is among the local addresses.
 const op* allocate_on_stack(warp& w, const op& o, lane_mask lanes) {
   for (const unsigned lane : lanes_of{lanes}) {
     std::uint32_t& used = w.current->alloca_bytes[lane];
@@ -148,9 +148,12 @@ void lower_call(builder& b) {
 }
 
 void lower_stack(builder& b) {
-  const std::uint32_t start = b.into.alloca_start.value_or((b.into.local_bytes + 15) / 16 * 16);
-  b.into.alloca_start = start;
-  b.into.local_bytes = start + max_alloca_bytes;
+  std::vector<std::uint32_t>& objects = b.into.local_objects;
+  if (!std::exchange(b.into.uses_alloca, true)) {
+    objects.push_back((b.into.local_bytes + 15) / 16 * 16);
+    b.into.local_bytes = objects.back() + max_alloca_bytes;
+  }
+  const auto start = static_cast<std::int64_t>(objects.back() + (objects.size() - 1) * local_address::gap);
   if (b.is("stackrestore")) {
     b.emit(restore_stack, {b.in(0, u64)}, start);
     return;

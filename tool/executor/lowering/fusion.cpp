@@ -96,8 +96,8 @@ std::vector<product> find_products(const ptx::function& source) {
 
 }  // namespace
 
-fusion_plan plan_fusion(const ptx::function& source) {
-  fusion_plan plan;
+rewrite_plan plan_fusion(const ptx::function& source) {
+  rewrite_plan plan;
   for (const product& each : find_products(source)) {
     if (!each.is_fused) continue;
     const ptx::instruction& multiply = source.instructions[each.instruction];

@@ -7,11 +7,11 @@
 
 namespace warpmem::executor {
 
-struct fusion_plan {
+struct rewrite_plan {
   std::map<std::uint32_t, std::vector<ptx::instruction>> replacements;  // by the index of the instruction replaced
   std::vector<ptx::register_declaration> registers;
 };
 
-fusion_plan plan_fusion(const ptx::function& source);
+rewrite_plan plan_fusion(const ptx::function& source);
 
 }  // namespace warpmem::executor

@@ -8,6 +8,7 @@
 #include "executor/lowering/builder.hpp"
 #include "executor/lowering/control_flow.hpp"
 #include "executor/lowering/fusion.hpp"
+#include "executor/lowering/local_objects.hpp"
 #include "executor/opcodes.hpp"
 
 namespace warpmem::executor {
@@ -196,14 +197,15 @@ class kernel_lowering final : lowering_context {
 
     const control_flow flow(source);
     // ptxas does not optimise a -G build.
-    const fusion_plan fusion = unit_->is_debug() || !module_.allows_fusion ? fusion_plan{} : plan_fusion(source);
+    rewrite_plan plan = unit_->is_debug() || !module_.allows_fusion ? rewrite_plan{} : plan_fusion(source);
+    into.local_objects = separate_local_objects(source, into.local_bytes, plan);
     const auto instructions_at = [&](std::uint32_t index) {
-      const auto found = fusion.replacements.find(index);
-      return found != fusion.replacements.end() ? std::span(found->second) : std::span(&source.instructions[index], 1);
+      const auto found = plan.replacements.find(index);
+      return found != plan.replacements.end() ? std::span(found->second) : std::span(&source.instructions[index], 1);
     };
     register_file registers;
     registers.declare(source.registers);
-    registers.declare(fusion.registers);
+    registers.declare(plan.registers);
     for (std::uint32_t block = 0; block < flow.blocks.size(); ++block) {
       for (std::uint32_t i = flow.blocks[block].begin; i < flow.blocks[block].end; ++i) {
         for (const ptx::instruction& each : instructions_at(i)) registers.note_uses(each, block);
