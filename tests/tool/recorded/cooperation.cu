@@ -12,7 +12,6 @@
 
 #include "common.cuh"
 
-#pragma nv_diag_suppress static_var_with_dynamic_init
 namespace cg = cooperative_groups;
 
 constexpr unsigned full = 0xffffffff;
@@ -20,6 +19,13 @@ constexpr int words = 8192;
 
 __device__ unsigned global_id() { return blockIdx.x * blockDim.x + threadIdx.x; }
 __device__ void mix(unsigned& into, unsigned long long value) { into = scramble(into ^ value) + (value >> 32); }
+
+// A __shared__ variable may not have a constructor.
+template <class T>
+__device__ T& in_shared_memory() {
+  __shared__ uint64_t storage[(sizeof(T) + 7) / 8];
+  return *reinterpret_cast<T*>(storage);
+}
 
 __global__ void shuffles(const unsigned* in, unsigned* out) {
   const unsigned v = in[global_id()];
@@ -167,7 +173,7 @@ __global__ void async_groups(const unsigned* in, unsigned* out) {
 
 __global__ void pipelines(const unsigned* in, unsigned* out) {
   __shared__ unsigned stages[2][96];
-  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  auto& state = in_shared_memory<cuda::pipeline_shared_state<cuda::thread_scope_block, 2>>();
   const auto block = cg::this_thread_block();
   auto pipe = cuda::make_pipeline(block, &state);
   unsigned sum = 0;
@@ -189,7 +195,7 @@ __global__ void pipelines(const unsigned* in, unsigned* out) {
 
 __global__ void bulk_copies(const unsigned* in, unsigned* out) {
   __shared__ alignas(16) unsigned tile[96];
-  __shared__ cuda::barrier<cuda::thread_scope_block> arrived;
+  auto& arrived = in_shared_memory<cuda::barrier<cuda::thread_scope_block>>();
   if (threadIdx.x == 0) init(&arrived, blockDim.x);
   __syncthreads();
   for (int round = 0; round < 3; ++round) {
@@ -238,7 +244,7 @@ int main() {
   unsigned* out = random_array<unsigned>(words, 1);
 #define RUN(kernel)                                    \
   check(cudaMemset(out, 0, words * sizeof(unsigned))); \
-  kernel<<<5, 96>>>(in, out);                          \
+  (kernel)<<<5, 96>>>(in, out);                        \
   print_digest(#kernel, out, words)
   RUN(shuffles);
   RUN(votes);
@@ -250,7 +256,7 @@ int main() {
   RUN(async_groups);
   RUN(pipelines);
   RUN(bulk_copies);
-  void* arguments[] = {&in, &out};
+  void* arguments[] = {static_cast<void*>(&in), static_cast<void*>(&out)};
   check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(groups), 6, 128, arguments));
   // Built with -G by CUDA 13.0, the rounds of grid.sync() give an H100 a result that changes under compute-sanitizer
   // and is not the one that the code describes, so there is nothing to record. The cause is not known.
