@@ -1,8 +1,15 @@
 set(WARPMEM_BENCH_TABLE "" CACHE STRING "Rows;columns;entry bytes of the one table shape to compare")
 option(WARPMEM_BENCH_SWEEP "Add transform at every record size from 1 to 256" OFF)
 
-add_executable(warpmem_bench harness.cu main.cu moves.cu residency.cu sequences.cu shapes.cu tables.cu transform.cu)
+# The peers take minutes to compile, so this is built only when asked for.
+add_executable(warpmem_bench EXCLUDE_FROM_ALL harness.cu main.cu moves.cu residency.cu sequences.cu shapes.cu tables.cu transform.cu)
 target_link_libraries(warpmem_bench PRIVATE warpmem_support)
+
+find_path(WARPMEM_NPP_INCLUDE nppi_color_conversion.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(WARPMEM_NPP_INCLUDE AND TARGET CUDA::nppicc AND TARGET CUDA::nppidei)
+  target_sources(warpmem_bench PRIVATE images.cu)
+  target_link_libraries(warpmem_bench PRIVATE CUDA::nppicc CUDA::nppidei)
+endif()
 
 if(WARPMEM_BENCH_TABLE)
   set(table_macros ROWS COLUMNS ENTRY)
@@ -13,7 +20,7 @@ endif()
 
 if(WARPMEM_BENCH_SWEEP)
   foreach(first RANGE 1 256 8)
-    add_library(warpmem_sweep_${first} OBJECT sweep.cu)
+    add_library(warpmem_sweep_${first} OBJECT EXCLUDE_FROM_ALL sweep.cu)
     target_compile_definitions(warpmem_sweep_${first} PRIVATE WARPMEM_SWEEP_FIRST=${first})
     target_link_libraries(warpmem_sweep_${first} PRIVATE warpmem_support)
     target_link_libraries(warpmem_bench PRIVATE warpmem_sweep_${first})

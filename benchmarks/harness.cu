@@ -3,7 +3,6 @@
 #include <cstdio>
 #include <fstream>
 #include <map>
-#include <sstream>
 
 namespace bench {
 namespace {
@@ -40,20 +39,22 @@ double time_graph(const std::function<void()>& run) {
 }
 
 void measure_ceiling() {
-  generate(array<unsigned>(buffer::in, chosen.bytes / 4 + 4096), [] __device__(size_t i) { return static_cast<unsigned>(mix(i + 1)) & 0xbfffffffu; });
+  generate(array<unsigned>(buffer::in, chosen.bytes / 4 + 4096),
+           [] __device__(size_t i) { return static_cast<unsigned>(mix(i + 1)) & 0xbfffffffu; });
   const auto copy = [] {
-    check(cudaMemcpyAsync(buffer_start(buffer::out), buffer_start(buffer::in), chosen.bytes, cudaMemcpyDeviceToDevice, stream()));
+    check(cudaMemcpyAsync(buffer_start(buffer::out), buffer_start(buffer::in), chosen.bytes, cudaMemcpyDeviceToDevice,
+                          stream()));
   };
   support::median_seconds(copy, 50, stream());  // lets the clocks rise
   ceiling = 2.0 * chosen.bytes / support::median_seconds(copy, 9, stream());
-  std::printf("%s, ceiling %.0f GB/s (an aligned device-to-device copy of %zu MiB)\n", support::device_properties().name,
-              ceiling / 1e9, chosen.bytes >> 20);
+  std::printf("%s, ceiling %.0f GB/s (an aligned device-to-device copy of %zu MiB)\n",
+              support::device_properties().name, ceiling / 1e9, chosen.bytes >> 20);
 }
 
 // Job and contender names are the benchmark's own, and need no escapes.
 void write_json(std::ostream& out) {
-  out << "{\"version\": 1, \"device\": \"" << support::device_properties().name << "\", \"ceiling_bytes_per_second\": " << ceiling
-      << ", \"results\": [";
+  out << "{\"version\": 1, \"device\": \"" << support::device_properties().name
+      << "\", \"ceiling_bytes_per_second\": " << ceiling << ", \"results\": [";
   for (const result& each : results) {
     out << (&each == results.data() ? "\n" : ",\n") << "{\"job\": \"" << each.job << "\", \"amount\": " << each.amount
         << ", \"unit\": \"" << each.unit << "\", \"seconds\": {";
@@ -70,15 +71,15 @@ void write_json(std::ostream& out) {
 const options& settings() { return chosen; }
 
 bool wanted(const std::string& name) {
-  return chosen.filters.empty() || std::any_of(chosen.filters.begin(), chosen.filters.end(), [&](const std::string& filter) {
-           return name.find(filter) != std::string::npos;
-         });
+  return chosen.filters.empty() ||
+         std::any_of(chosen.filters.begin(), chosen.filters.end(),
+                     [&](const std::string& filter) { return name.find(filter) != std::string::npos; });
 }
 
 char* buffer_start(buffer which) {
   const size_t size = std::max<size_t>(chosen.bytes, 640 << 20) / 8 * 9;
-  static const support::device_array<char> buffers[] = {support::device_array<char>(size), support::device_array<char>(size),
-                                                        support::device_array<char>(size)};
+  static const support::device_array<char> buffers[] = {
+      support::device_array<char>(size), support::device_array<char>(size), support::device_array<char>(size)};
   return buffers[static_cast<int>(which)].data();
 }
 
@@ -126,26 +127,13 @@ void compare(const std::string& job, double amount, span<const char> output, con
     const unsigned long long found = digest(output);
     if (&each == contenders.data()) expected = found;
     if (each.checked && found != expected) {
-      std::printf("WRONG %s %s\n", job.c_str(), each.name.c_str());  // TUNE
-      // throw std::runtime_error(job + ": " + each.name + " and " + contenders[0].name + " give different results");
+      throw std::runtime_error(job + ": " + each.name + " and " + contenders[0].name + " give different results");
     }
     const int turns = first > 0.005 && each.name != "warpmem" ? 3 : 9;
-    measured.seconds.emplace_back(each.name, short_runs ? time_graph(each.run) : support::median_seconds(each.run, turns, stream()));
+    measured.seconds.emplace_back(
+        each.name, short_runs ? time_graph(each.run) : support::median_seconds(each.run, turns, stream()));
   }
   record(measured);
-  // TUNE{
-  if (const char* knobs = std::getenv("KNOBS")) for (const contender& each : contenders) if (each.name == "warpmem") {
-    std::stringstream all(knobs); std::string set; std::printf("      ");
-    while (all >> set) {
-      std::stringstream one(set); int k, v; char c;
-      while (one >> k >> c >> v) { warpmem::detail::knob[k] = v; one >> c; }
-      try { double s = short_runs ? time_graph(each.run) : support::median_seconds(each.run, 5, stream());
-      std::printf(" %s:%.1f%s", set.c_str(), unit == "bytes" ? 100 * amount / s / ceiling : s * 1e7, digest(output) == expected ? "" : "WRONG"); } catch (...) { std::printf(" %s:fail", set.c_str()); cudaGetLastError(); }
-      for (int& x : warpmem::detail::knob) x = 0;
-    }
-    std::printf("\n");
-  }
-  // TUNE}
 }
 
 suite::suite(int order, void (*run)()) { suites().emplace(order, run); }

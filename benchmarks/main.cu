@@ -1,26 +1,10 @@
-// The benchmark's command line.
+// The benchmark's command line, which usage.txt describes.
 #include <charconv>
 #include <cstdio>
 
 #include "harness.cuh"
 
 namespace {
-
-constexpr const char* usage = R"(usage: warpmem_bench [FILTER...] [OPTION...]
-
-Runs each job whose name contains a FILTER, or all, and checks that its contenders agree.
-Names start with transform/ offset/ resize/ small/ planes/ pitched/ warp/ copy/ gather/ scatter/ palette/ fold/
-transduce/ interleaved/ table/ residency/ or, if built, sweep/.
-
-  --json FILE        also write the results as JSON
-  --mib N            the arrays' size, from 64 to 2048 (default 1024)
-  --text FILE        the lines for fold/text and transduce/text (default: the CUDA toolkit's headers)
-  --indices KIND     for table/: uniform (default), skewed, or same across a warp
-
-Through ./dev bench, which rebuilds for them:
-  --table RxC[xB]    compare the placements of R rows of C entries of B bytes (1, 2, 4, 8 or 16; default 4)
-  --sweep            add sweep/: transform at every record size from 1 to 256 (slow to build)
-)";
 
 bench::options parse(const std::vector<std::string>& words) {
   bench::options options;
@@ -36,16 +20,18 @@ bench::options parse(const std::vector<std::string>& words) {
       options.text = value();
     } else if (word == "--indices") {
       const std::string& kind = options.distribution = value();
-      if (kind != "uniform" && kind != "skewed" && kind != "same") throw std::runtime_error("--indices takes uniform, skewed or same");
+      if (kind != "uniform" && kind != "skewed" && kind != "same")
+        throw std::runtime_error("--indices takes uniform, skewed or same");
     } else if (word == "--mib") {
       const std::string& text = value();
       size_t mib = 0;
-      if (std::from_chars(text.data(), text.data() + text.size(), mib).ptr != text.data() + text.size() || mib < 64 || mib > 2048) {
+      if (std::from_chars(text.data(), text.data() + text.size(), mib).ptr != text.data() + text.size() || mib < 64 ||
+          mib > 2048) {
         throw std::runtime_error("--mib takes a whole number from 64 to 2048");
       }
       options.bytes = mib << 20;
     } else if (word.rfind('-', 0) == 0) {
-      throw std::runtime_error("unknown option " + word + "; see --help");
+      throw std::runtime_error("unknown option " + word + "; see ./dev bench --help");
     } else {
       options.filters.push_back(word);
     }
@@ -57,7 +43,6 @@ bench::options parse(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv + 1, argv + argc);
-  if (std::count(words.begin(), words.end(), "--help") != 0) return std::fputs(usage, stdout) < 0;
   const bench::options options = parse(words);
   int devices = 0;
   if (support::emulated() || cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) {

@@ -15,7 +15,8 @@ span<const unsigned> permutation(size_t count) {
   return generate(array<unsigned>(buffer::extra, count), [=] __device__(size_t i) {
     const size_t mask = (size_t{1} << half) - 1;
     do {
-      for (size_t round = 1; round <= 4; ++round) i = (i & mask) << half | ((i >> half ^ mix((i & mask) * 8 + round)) & mask);
+      for (size_t round = 1; round <= 4; ++round)
+        i = (i & mask) << half | ((i >> half ^ mix((i & mask) * 8 + round)) & mask);
     } while (i >= count);
     return static_cast<unsigned>(i);
   });
@@ -46,13 +47,18 @@ void indexed_job(bool gather) {
       thrust::scatter(policy, in.data(), in.data() + count, indices.data(), out.data());
     }
   };
-  compare(job, count * (2.0 * Size + 4), bytes_of(out),
-          {{"plain", [=] { plain_move<<<blocks_for(count), 256, 0, stream()>>>(in, indices, out, gather); }},
-           {"Thrust", thrust_move},
-           {"warpmem", [=] { check(gather ? warpmem::gather(in, indices, out, stream()) : warpmem::scatter(in, indices, out, stream())); }},
-           {"as rows", [=] {
-              check(gather ? warpmem::gather(rows, indices, out_bytes, stream()) : warpmem::scatter(rows, indices, out_bytes, stream()));
-            }}});
+  compare(
+      job, count * (2.0 * Size + 4), bytes_of(out),
+      {{"plain", [=] { plain_move<<<blocks_for(count), 256, 0, stream()>>>(in, indices, out, gather); }},
+       {"Thrust", thrust_move},
+       {"warpmem",
+        [=] {
+          check(gather ? warpmem::gather(in, indices, out, stream()) : warpmem::scatter(in, indices, out, stream()));
+        }},
+       {"as rows", [=] {
+          check(gather ? warpmem::gather(rows, indices, out_bytes, stream())
+                       : warpmem::scatter(rows, indices, out_bytes, stream()));
+        }}});
 }
 
 template <int... Sizes>
@@ -81,7 +87,8 @@ void copy_job(size_t from, size_t to) {
   const auto in = array<const char>(buffer::in, settings().bytes, from);
   const auto out = array<char>(buffer::out, settings().bytes, to);
   compare("copy/from " + std::to_string(from) + " to " + std::to_string(to), 2.0 * in.size(), out,
-          {{"cudaMemcpyAsync", [=] { check(cudaMemcpyAsync(out.data(), in.data(), in.size(), cudaMemcpyDeviceToDevice, stream())); }},
+          {{"cudaMemcpyAsync",
+            [=] { check(cudaMemcpyAsync(out.data(), in.data(), in.size(), cudaMemcpyDeviceToDevice, stream())); }},
            {"warpmem", [=] { check(warpmem::copy(in, out, stream())); }}});
 }
 

@@ -25,9 +25,11 @@ scope window(span<const char> range, size_t most) {
   size_t earlier = 0;
   const size_t bytes = std::min(range.size(), most);
   check(cudaDeviceGetLimit(&earlier, cudaLimitPersistingL2CacheSize));
-  check(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, std::min<size_t>(bytes, support::device_properties().persistingL2CacheMaxSize)));
+  check(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize,
+                           std::min<size_t>(bytes, support::device_properties().persistingL2CacheMaxSize)));
   cudaStreamAttrValue value{};
-  value.accessPolicyWindow = {const_cast<char*>(range.data()), bytes, 1.0f, cudaAccessPropertyPersisting, cudaAccessPropertyNormal};
+  value.accessPolicyWindow = {const_cast<char*>(range.data()), bytes, 1.0f, cudaAccessPropertyPersisting,
+                              cudaAccessPropertyNormal};
   check(cudaStreamSetAttribute(stream(), cudaStreamAttributeAccessPolicyWindow, &value));
   return {nullptr, [earlier](void*) {
             const cudaStreamAttrValue none{};
@@ -46,7 +48,6 @@ void add_windows(std::vector<recipe>& recipes, span<const char> range, const std
   recipes.push_back({"read_once", marked});
   recipes.push_back({"l2_pin", plain, pin});
   recipes.push_back({"l2_pin + read_once", marked, pin});
-  for (int k : {1920, 3200}) for (int m = 0; m < 2; ++m) recipes.push_back({(m ? "o" : "p") + std::to_string(k), m ? marked : plain, [=] { warpmem::detail::knob[13] = k; auto p = pin(); warpmem::detail::knob[13] = 0; return p; }});  // TUNE
 }
 
 // `output` starts from the same bytes for every run.
@@ -58,11 +59,12 @@ void compare_cold(const std::string& job, span<char> output, const std::vector<r
     check(cudaCtxResetPersistingL2Cache());
     check(cudaMemsetAsync(output.data(), 1, output.size(), stream()));
     // Reading evicts without leaving dirty lines for the timed work to write back. It also lets the host run ahead.
-    generate(array<unsigned>(buffer::extra, 1 << 18, 1 << 29), [from = array<const uint4>(buffer::extra, 1 << 24)] __device__(size_t i) {
-      unsigned sum = 0;
-      for (; i < from.size(); i += 1 << 18) sum += from[i].x;
-      return sum;
-    });
+    generate(array<unsigned>(buffer::extra, 1 << 18, 1 << 29),
+             [from = array<const uint4>(buffer::extra, 1 << 24)] __device__(size_t i) {
+               unsigned sum = 0;
+               for (; i < from.size(); i += 1 << 18) sum += from[i].x;
+               return sum;
+             });
   };
   for (const recipe& each : recipes) {
     const scope held = each.enter ? each.enter() : nullptr;
@@ -105,7 +107,8 @@ void update_job(size_t vectors, size_t mib) {
     for (size_t v = from; v < to; ++v) check(warpmem::transform(warpmem::tuple{a, x(v), b}, x(v), update{}, stream()));
   };
   const auto fused = [=](auto kernel, size_t v) {
-    kernel<<<count / 1024, 256, 0, stream()>>>(reinterpret_cast<const uint4*>(a.data()), reinterpret_cast<const uint4*>(b.data()),
+    kernel<<<count / 1024, 256, 0, stream()>>>(reinterpret_cast<const uint4*>(a.data()),
+                                               reinterpret_cast<const uint4*>(b.data()),
                                                reinterpret_cast<uint4*>(x(v).data()));
   };
   const auto plain = [=] { updates(0, vectors); };
@@ -128,8 +131,8 @@ void update_job(size_t vectors, size_t mib) {
   });
   if (vectors == 3) {
     recipes.push_back({"one transform", [=] {
-                         check(warpmem::transform(warpmem::tuple{a, b, x(0), x(1), x(2)}, warpmem::tuple{x(0), x(1), x(2)},
-                                                  update_three{}, stream()));
+                         check(warpmem::transform(warpmem::tuple{a, b, x(0), x(1), x(2)},
+                                                  warpmem::tuple{x(0), x(1), x(2)}, update_three{}, stream()));
                        }});
   }
   compare_cold(job, array<char>(buffer::out, vectors * count * 4), recipes);
@@ -174,8 +177,13 @@ void cost_job() {
   const double acquire = host_seconds([&] { pin = warpmem::l2_pin(in, stream()); });
   const double during = support::median_seconds(copy, 9, stream());
   const double release = host_seconds([&] { check(pin.release()); });
-  record({"residency/cost", 0, "",
-          {{"acquire", acquire}, {"release", release}, {"copy before", before}, {"copy while pinned", during},
+  record({"residency/cost",
+          0,
+          "",
+          {{"acquire", acquire},
+           {"release", release},
+           {"copy before", before},
+           {"copy while pinned", during},
            {"copy after", support::median_seconds(copy, 9, stream())}}});
 }
 

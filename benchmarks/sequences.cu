@@ -16,7 +16,9 @@ struct hash_step {
 };
 
 struct cipher_step {
-  __device__ byte operator()(unsigned& state, byte value) const { return static_cast<byte>(state = hash_step{}(state, value)); }
+  __device__ byte operator()(unsigned& state, byte value) const {
+    return static_cast<byte>(state = hash_step{}(state, value));
+  }
 };
 
 // A thread walks its row a byte at a time, or sixteen at a time between its edges.
@@ -37,7 +39,8 @@ __global__ void plain_loop(const byte* in, span<const unsigned> offsets, byte* o
       const uint4 loaded = *reinterpret_cast<const uint4*>(in + at);
       unsigned from[4] = {loaded.x, loaded.y, loaded.z, loaded.w}, to[4] = {};
 #pragma unroll
-      for (int i = 0; i < 16; ++i) to[i / 4] |= unsigned{cipher_step{}(state, from[i / 4] >> (i % 4 * 8))} << (i % 4 * 8);
+      for (int i = 0; i < 16; ++i)
+        to[i / 4] |= unsigned{cipher_step{}(state, from[i / 4] >> (i % 4 * 8))} << (i % 4 * 8);
       if (Writes) *reinterpret_cast<uint4*>(out + at) = {to[0], to[1], to[2], to[3]};
     }
   }
@@ -61,14 +64,17 @@ void job(const std::string& name, span<const byte> values, span<const unsigned> 
     };
   };
   const auto loop = [=](auto kernel) {
-    return [=] { kernel<<<blocks_for(rows, 128), 128, 0, stream()>>>(values.data(), offsets, out.data(), results.data()); };
+    return [=] {
+      kernel<<<blocks_for(rows, 128), 128, 0, stream()>>>(values.data(), offsets, out.data(), results.data());
+    };
   };
   std::vector<contender> contenders{{"byte loop", loop(plain_loop<Writes, false>)},
                                     {"16-byte loop", loop(plain_loop<Writes, true>)},
                                     {"warpmem", library(warpmem::ragged(values, offsets))}};
   if (equal != 0) contenders.push_back({"as uniform", library(warpmem::uniform(values, equal))});
   const auto output = Writes ? bytes_of(out) : bytes_of(results);
-  compare((Writes ? "transduce/" : "fold/") + name, values.size() + offsets.size_bytes() + output.size(), output, contenders);
+  compare((Writes ? "transduce/" : "fold/") + name, values.size() + offsets.size_bytes() + output.size(), output,
+          contenders);
 }
 
 bool either_wanted(const std::string& name) { return wanted("fold/" + name) || wanted("transduce/" + name); }
@@ -92,12 +98,14 @@ void drawn(const std::string& name, Length length, size_t equal = 0, size_t most
 
 void text_jobs() {
   if (!either_wanted("text")) return;
-  const support::column once = support::split_lines(settings().text.empty() ? support::toolkit_headers(settings().bytes / 2)
-                                                                            : support::read_file(settings().text));
+  const support::column once = support::split_lines(
+      settings().text.empty() ? support::toolkit_headers(settings().bytes / 2) : support::read_file(settings().text));
   if (once.values.empty()) throw std::runtime_error("the text has only empty lines");
   const size_t times = std::max<size_t>(settings().bytes / std::max(once.values.size(), once.rows() * 4), 1);
-  if (std::max(once.values.size(), once.rows() * 4) > settings().bytes) throw std::runtime_error("the text is larger than --mib");
-  std::printf("text: %zu lines of %.1f bytes on average, repeated %zu times\n", once.rows(), 1.0 * once.values.size() / once.rows(), times);
+  if (std::max(once.values.size(), once.rows() * 4) > settings().bytes)
+    throw std::runtime_error("the text is larger than --mib");
+  std::printf("text: %zu lines of %.1f bytes on average, repeated %zu times\n", once.rows(),
+              1.0 * once.values.size() / once.rows(), times);
   const support::column all = once.repeated(times);
   both("text", support::device_array<byte>(all.values).data(), all.offsets);
 }
@@ -106,7 +114,9 @@ void text_jobs() {
 void interleaved_job(size_t length) {
   const size_t rows = settings().bytes / length, size = warpmem::interleaved_size<byte>(length, rows);
   const std::string name = std::to_string(length);
-  if (!wanted("interleaved/fold " + name) && !wanted("interleaved/transduce " + name) && !wanted("interleaved/convert " + name)) return;
+  if (!wanted("interleaved/fold " + name) && !wanted("interleaved/transduce " + name) &&
+      !wanted("interleaved/convert " + name))
+    return;
   const auto plain = warpmem::uniform(array<const byte>(buffer::in, rows * length), length);
   const auto woven = warpmem::interleaved(array<byte>(buffer::extra, size), length, rows);
   const auto out = array<byte>(buffer::out, rows * length);
@@ -121,7 +131,9 @@ void interleaved_job(size_t length) {
            {"interleaved", [=] { check(warpmem::fold(woven, basis, hash_step{}, results, stream())); }}});
   compare("interleaved/transduce " + name, 2.0 * out.size(), bytes_of(out),
           {{"uniform", [=] { check(warpmem::transduce(plain, basis, cipher_step{}, out, stream())); }},
-           {"interleaved", [=] { check(warpmem::transduce(woven, basis, cipher_step{}, array<byte>(buffer::out, size), stream())); }, false}});
+           {"interleaved",
+            [=] { check(warpmem::transduce(woven, basis, cipher_step{}, array<byte>(buffer::out, size), stream())); },
+            false}});
 }
 
 const suite jobs(3, [] {

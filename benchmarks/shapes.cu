@@ -21,7 +21,9 @@ __global__ void plain_planes(fields<Field, 3>* records, Field* planes, size_t co
 
 template <class Field>
 struct split_fields {
-  __device__ warpmem::tuple<Field, Field, Field> operator()(fields<Field, 3> v) const { return {v.at[0], v.at[1], v.at[2]}; }
+  __device__ warpmem::tuple<Field, Field, Field> operator()(fields<Field, 3> v) const {
+    return {v.at[0], v.at[1], v.at[2]};
+  }
 };
 
 template <class Field>
@@ -37,9 +39,10 @@ void plane_jobs() {
     const auto records = array<triple>(split ? buffer::in : buffer::out, count);
     const auto all = array<Field>(split ? buffer::out : buffer::in, 3 * count);
     const warpmem::tuple planes{all.first(count), all.subspan(count, count), all.last(count)};
-    compare("planes/" + std::to_string(sizeof(triple)) + (split ? " to planes" : " from planes"), 2.0 * all.size_bytes(),
-            split ? bytes_of(all) : bytes_of(records),
-            {{"plain", [=] { plain_planes<<<blocks_for(count), 256, 0, stream()>>>(records.data(), all.data(), count, split); }},
+    compare("planes/" + std::to_string(sizeof(triple)) + (split ? " to planes" : " from planes"),
+            2.0 * all.size_bytes(), split ? bytes_of(all) : bytes_of(records),
+            {{"plain",
+              [=] { plain_planes<<<blocks_for(count), 256, 0, stream()>>>(records.data(), all.data(), count, split); }},
              {"warpmem", [=] {
                 check(split ? warpmem::transform(records, planes, split_fields<Field>{}, stream())
                             : warpmem::transform(planes, records, join_fields<Field>{}, stream()));
@@ -48,10 +51,13 @@ void plane_jobs() {
 }
 
 template <class T>
-__global__ void plain_pitched(const char* in, size_t in_pitch, char* out, size_t out_pitch, unsigned length, unsigned total) {
+__global__ void plain_pitched(const char* in, size_t in_pitch, char* out, size_t out_pitch, unsigned length,
+                              unsigned total) {
   if (thread_index() >= total) return;
-  const unsigned row = static_cast<unsigned>(thread_index()) / length, column = static_cast<unsigned>(thread_index()) % length;
-  reinterpret_cast<T*>(out + row * out_pitch)[column] = blend<T>{}(T(reinterpret_cast<const T*>(in + row * in_pitch)[column]));
+  const unsigned row = static_cast<unsigned>(thread_index()) / length,
+                 column = static_cast<unsigned>(thread_index()) % length;
+  reinterpret_cast<T*>(out + row * out_pitch)[column] =
+      blend<T>{}(T(reinterpret_cast<const T*>(in + row * in_pitch)[column]));
 }
 
 template <int Size>
@@ -59,13 +65,17 @@ void pitched_job(unsigned length, size_t in_pitch, size_t out_pitch) {
   using T = record_of<Size>;
   const size_t count = settings().bytes / std::max(in_pitch, out_pitch), total = count * length;
   char *in = buffer_start(buffer::in), *out = buffer_start(buffer::out);
-  compare("pitched/" + std::to_string(length) + " x " + std::to_string(Size) + ", pitch " + std::to_string(in_pitch) + " to " +
-              std::to_string(out_pitch),
+  compare("pitched/" + std::to_string(length) + " x " + std::to_string(Size) + ", pitch " + std::to_string(in_pitch) +
+              " to " + std::to_string(out_pitch),
           2.0 * total * Size, {out, count * out_pitch},
-          {{"plain", [=] { plain_pitched<T><<<blocks_for(total), 256, 0, stream()>>>(in, in_pitch, out, out_pitch, length, total); }},
+          {{"plain",
+            [=] {
+              plain_pitched<T><<<blocks_for(total), 256, 0, stream()>>>(in, in_pitch, out, out_pitch, length, total);
+            }},
            {"warpmem", [=] {
               check(warpmem::transform(warpmem::pitched(reinterpret_cast<const T*>(in), length, count, in_pitch),
-                                       warpmem::pitched(reinterpret_cast<T*>(out), length, count, out_pitch), blend<T>{}, stream()));
+                                       warpmem::pitched(reinterpret_cast<T*>(out), length, count, out_pitch),
+                                       blend<T>{}, stream()));
             }}});
 }
 

@@ -29,13 +29,15 @@ __device__ void sum_rows(span<const uint4> indices, unsigned* sums, LookUp look_
   for (size_t i = thread_index(); i < indices.size(); i += threads) {
     const warpmem::bytes16 sixteen = uint4(indices[i]);
 #pragma unroll
-    for (unsigned k = 0; k < 16 / sizeof(Index); ++k) sum += look_up(sizeof(Index) == 1 ? sixteen[k] : sixteen.words[k % 4]);
+    for (unsigned k = 0; k < 16 / sizeof(Index); ++k)
+      sum += look_up(sizeof(Index) == 1 ? sixteen[k] : sixteen.words[k % 4]);
   }
   sums[thread_index()] = sum;
 }
 
 template <class Table, class Index>
-__global__ void table_kernel(const __grid_constant__ typename Table::handle source, span<const uint4> indices, unsigned* sums) {
+__global__ void table_kernel(const __grid_constant__ typename Table::handle source, span<const uint4> indices,
+                             unsigned* sums) {
   __shared__ typename Table::storage storage;
   const auto table = Table::stage(cooperative_groups::this_thread_block(), storage, source);
   sum_rows<Index>(indices, sums, [&](unsigned row) {
@@ -70,7 +72,7 @@ span<const uint4> draw_indices(size_t rows) {
 template <class T, size_t Rows, size_t Columns, class Index = std::conditional_t<(Rows > 256), unsigned, unsigned char>>
 struct table_job {
   static constexpr size_t bytes = sizeof(T) * Rows * Columns;
-  span<const T> values = array<const T>(buffer::in, Rows * Columns);
+  span<const T> values = array<const T>(buffer::in, Rows* Columns);
   unsigned blocks = support::device_properties().multiProcessorCount * 8;
   span<unsigned> sums = array<unsigned>(buffer::out, size_t{blocks} * table_threads);
   span<const uint4> indices;
@@ -82,19 +84,22 @@ struct table_job {
       using table = warpmem::table<T, Rows, Columns, Where>;
       const auto owner = std::make_shared<warpmem::table_owner<table>>();
       check(owner->assign(values));
-      contenders.push_back({Where == warpmem::table<T, Rows, Columns>::where ? name + " (default)" : name, [this, owner] {
-                              table_kernel<table, Index><<<blocks, table_threads, 0, stream()>>>(owner->handle(), indices, sums.data());
-                            }});
+      contenders.push_back(
+          {Where == warpmem::table<T, Rows, Columns>::where ? name + " (default)" : name, [this, owner] {
+             table_kernel<table, Index><<<blocks, table_threads, 0, stream()>>>(owner->handle(), indices, sums.data());
+           }});
     }
   }
 
   void run() {
-    const std::string job = "table/" + std::to_string(Rows) + " x " + std::to_string(Columns) + " x " + std::to_string(sizeof(T)) +
-                            ", index " + std::to_string(sizeof(Index)) + ", " + settings().distribution;
+    const std::string job = "table/" + std::to_string(Rows) + " x " + std::to_string(Columns) + " x " +
+                            std::to_string(sizeof(T)) + ", index " + std::to_string(sizeof(Index)) + ", " +
+                            settings().distribution;
     if (!wanted(job)) return;
     indices = draw_indices<Index>(Rows);
     contenders.push_back({"plain", [this] {
-                            plain_kernel<T, Columns, Index><<<blocks, table_threads, 0, stream()>>>(values.data(), indices, sums.data());
+                            plain_kernel<T, Columns, Index>
+                                <<<blocks, table_threads, 0, stream()>>>(values.data(), indices, sums.data());
                           }});
     add<placement::constant, bytes <= 32000>("constant");
     add<placement::texture>("texture");
@@ -121,16 +126,11 @@ const suite jobs(4, [] {
   table_job<unsigned, 64, 4>{}.run();
   table_job<unsigned, 256, 8, unsigned>{}.run();
   table_job<unsigned, 4096, 1>{}.run();
-#ifdef WARPMEM_TUNE
   table_job<unsigned char, 256, 1>{}.run();
-  table_job<unsigned, 4, 4>{}.run();
-  table_job<unsigned, 32, 4>{}.run();
   table_job<unsigned, 48, 3>{}.run();
   table_job<unsigned, 128, 2>{}.run();
   table_job<unsigned, 1024, 4>{}.run();
-  table_job<unsigned, 1000, 8>{}.run();
   table_job<unsigned, 12000, 1>{}.run();
-#endif
 #endif
 });
 

@@ -6,13 +6,15 @@ namespace {
 
 template <class T>
 void offset_job(size_t from, size_t to) {
-  transform_job<T>("offset/" + std::to_string(sizeof(T)) + " from " + std::to_string(from) + " to " + std::to_string(to),
-                   settings().bytes, from, to);
+  transform_job<T>(
+      "offset/" + std::to_string(sizeof(T)) + " from " + std::to_string(from) + " to " + std::to_string(to),
+      settings().bytes, from, to);
 }
 
 template <int From, int To>
 void resize_job() {
-  transform_job<record_of<From>, record_of<To>>("resize/" + std::to_string(From) + " to " + std::to_string(To), settings().bytes);
+  transform_job<record_of<From>, record_of<To>>("resize/" + std::to_string(From) + " to " + std::to_string(To),
+                                                settings().bytes);
 }
 
 template <int Size>

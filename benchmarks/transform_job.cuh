@@ -18,11 +18,12 @@ void transform_job(const std::string& job, size_t bytes, size_t in_offset = 0, s
   const auto in = array<const In>(buffer::in, count, in_offset);
   const auto out = array<Out>(buffer::out, count, out_offset);
   const bool small = bytes < settings().bytes;
-  compare(job, in.size_bytes() + out.size_bytes(), bytes_of(out),
-          {{"plain", [=] { plain_transform<<<blocks_for(count), 256, 0, stream()>>>(in, out); }},
-           {"CUB", [=] { check(cub::DeviceTransform::Transform(in.data(), out.data(), count, blend<Out>{}, stream())); }},
-           {"warpmem", [=] { check(warpmem::transform(in, out, blend<Out>{}, stream())); }}},
-          small ? "" : "bytes", small);
+  compare(
+      job, in.size_bytes() + out.size_bytes(), bytes_of(out),
+      {{"plain", [=] { plain_transform<<<blocks_for(count), 256, 0, stream()>>>(in, out); }},
+       {"CUB", [=] { check(cub::DeviceTransform::Transform(in.data(), out.data(), count, blend<Out>{}, stream())); }},
+       {"warpmem", [=] { check(warpmem::transform(in, out, blend<Out>{}, stream())); }}},
+      small ? "" : "bytes", small);
 }
 
 template <int... Sizes>

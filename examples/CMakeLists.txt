@@ -1,0 +1,20 @@
+set(examples coefficients crc_lines csv_fields dequantise filter_signals hash_lines keep_in_l2 move_mesh own_kernel upper_case)
+
+find_path(WARPMEM_STB_INCLUDE stb_image.h PATH_SUFFIXES stb)
+if(WARPMEM_STB_INCLUDE)
+  list(APPEND examples convert_photo)
+else()
+  message(STATUS "stb_image.h was not found (Debian: libstb-dev), so the example convert_photo is left out")
+endif()
+
+foreach(name IN LISTS examples)
+  add_executable(${name} ${name}.cu)
+  target_link_libraries(${name} PRIVATE warpmem_support)
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+endforeach()
+add_custom_target(examples DEPENDS ${examples})
+
+if(WARPMEM_STB_INCLUDE)
+  target_sources(convert_photo PRIVATE support/image.cpp)
+  target_include_directories(convert_photo SYSTEM PRIVATE ${WARPMEM_STB_INCLUDE})
+endif()

@@ -25,7 +25,8 @@ inline bytes read_file(const std::string& path) {
       content.insert(content.end(), block.data(), block.data() + count);
     }
   }
-  if (!file || std::ferror(file.get()) != 0) throw std::runtime_error("cannot read " + path + ": " + std::strerror(errno));
+  if (!file || std::ferror(file.get()) != 0)
+    throw std::runtime_error("cannot read " + path + ": " + std::strerror(errno));
   return content;
 }
 

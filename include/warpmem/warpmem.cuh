@@ -4,7 +4,7 @@
 #include <warpmem/device/l2_pin.cuh>
 #include <warpmem/device/move.cuh>
 #include <warpmem/device/pin.cuh>
-#include <warpmem/device/table_owner.cuh>
 #include <warpmem/device/sequences.cuh>
+#include <warpmem/device/table_owner.cuh>
 #include <warpmem/device/transform.cuh>
 #include <warpmem/kernel.cuh>

@@ -56,7 +56,8 @@ struct scramble {
   template <class In>
   __host__ __device__ Out operator()(const In& in) const {
     Out out;
-    for (size_t i = 0; i < sizeof(Out); ++i) out.at[i] = static_cast<byte>(in.at[i % sizeof(In)] * 3 + in.at[(i + 1) % sizeof(In)] + i);
+    for (size_t i = 0; i < sizeof(Out); ++i)
+      out.at[i] = static_cast<byte>(in.at[i % sizeof(In)] * 3 + in.at[(i + 1) % sizeof(In)] + i);
     return out;
   }
 };
@@ -112,13 +113,14 @@ class array {
     std::vector<byte> found(mirror_.size());
     cudaError_t status = cudaDeviceSynchronize();
     if (status == cudaSuccess) status = cudaGetLastError();
-    if (status == cudaSuccess && !found.empty()) status = cudaMemcpy(found.data(), memory_, found.size(), cudaMemcpyDeviceToHost);
+    if (status == cudaSuccess && !found.empty())
+      status = cudaMemcpy(found.data(), memory_, found.size(), cudaMemcpyDeviceToHost);
     if (status != cudaSuccess) return testing::AssertionFailure() << cudaGetErrorName(status);
     for (size_t i = 0; i < found.size(); ++i) {
       if (found[i] == mirror_[i]) continue;
-      return testing::AssertionFailure() << "byte " << static_cast<long long>(i - offset_) << " of " << count_ << " elements of "
-                                         << sizeof(T) << " bytes at offset " << offset_ << " is " << +found[i] << ", not "
-                                         << +mirror_[i];
+      return testing::AssertionFailure() << "byte " << static_cast<long long>(i - offset_) << " of " << count_
+                                         << " elements of " << sizeof(T) << " bytes at offset " << offset_ << " is "
+                                         << +found[i] << ", not " << +mirror_[i];
     }
     return testing::AssertionSuccess();
   }

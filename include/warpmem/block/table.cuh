@@ -57,9 +57,11 @@ class table {
   // assertion.
   template <class Span, cuda::std::enable_if_t<detail::span_traits<Span>::is_span, int> = 0>
   static WARPMEM_DEVICE table stage(const cooperative_groups::thread_block&, storage& shared, Span source) {
-    static_assert(Placement != placement::texture, "placement::texture needs a handle: make one with warpmem::table_owner");
+    static_assert(Placement != placement::texture,
+                  "placement::texture needs a handle: make one with warpmem::table_owner");
     const span<const T> values = detail::unmarked(source);
-    WARPMEM_REQUIRE(values.size() == Rows * Columns, "warpmem::table::stage", "the source's size is not rows * columns");
+    WARPMEM_REQUIRE(values.size() == Rows * Columns, "warpmem::table::stage",
+                    "the source's size is not rows * columns");
     table ready;
     ready.place_.fill(shared, values.data());
     return ready;

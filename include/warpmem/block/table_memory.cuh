@@ -38,7 +38,8 @@ struct no_storage {};
 template <class Shape, class Place>
 WARPMEM_DEVICE void row_by_entries(const Place& place, unsigned row, typename Shape::value* out) {
 #pragma unroll
-  for (unsigned c = 0; c < Shape::columns; ++c) reinterpret_cast<cell<typename Shape::value>*>(out + c)->set(place.entry(row, c));
+  for (unsigned c = 0; c < Shape::columns; ++c)
+    reinterpret_cast<cell<typename Shape::value>*>(out + c)->set(place.entry(row, c));
 }
 
 template <class Shape, placement Placement, size_t Budget>
@@ -68,7 +69,8 @@ struct table_place<Shape, placement::global, Budget> {
 
   WARPMEM_DEVICE value entry(unsigned row, unsigned column) const {
     cell<value> result;
-    table_shape<value, 1, 1>::template split_row<align, size>(&result.value, loader<align>(row * Shape::columns + column));
+    table_shape<value, 1, 1>::template split_row<align, size>(&result.value,
+                                                              loader<align>(row * Shape::columns + column));
     return result.value;
   }
 
@@ -119,7 +121,8 @@ struct table_place<Shape, placement::texture, Budget> {
 // The three shared placements differ only in where a byte of the table lies.
 template <class Shape, unsigned Copies, bool Transposed>
 struct shared_table {
-  static_assert(Shape::bytes <= static_shared_limit, "this table exceeds 48 KiB of shared memory: placement::global would do");
+  static_assert(Shape::bytes <= static_shared_limit,
+                "this table exceeds 48 KiB of shared memory: placement::global would do");
   using value = typename Shape::value;
   // Copies of one word lie side by side. A word is as wide as a row allows, since wider loads serve fewer lanes at once
   // and so need fewer copies.
@@ -137,7 +140,8 @@ struct shared_table {
     for (unsigned item = block.rank; item < Shape::entries * Copies; item += block.size) {
       const unsigned index = item / Copies;
       access<>{}.store<Shape::entry_bytes>(
-          shared.bytes + item % Copies * word + offset(index / Shape::columns, index % Shape::columns * Shape::entry_bytes),
+          shared.bytes + item % Copies * word +
+              offset(index / Shape::columns, index % Shape::columns * Shape::entry_bytes),
           Shape::pad(value(source[index])));
     }
     __syncthreads();
@@ -150,7 +154,8 @@ struct shared_table {
 
   WARPMEM_DEVICE void row(unsigned row, value* out) const {
     constexpr int width = Transposed ? Shape::entry_bytes : Shape::row_word;
-    Shape::template split_row<width, Shape::entry_bytes>(out, [&](int at) { return access<>{}.load<width>(own + offset(row, at)); });
+    Shape::template split_row<width, Shape::entry_bytes>(
+        out, [&](int at) { return access<>{}.load<width>(own + offset(row, at)); });
   }
 
  private:
@@ -182,7 +187,8 @@ WARPMEM_HOST_DEVICE constexpr unsigned copies_within(size_t budget) {
 
 template <class Shape, size_t Budget>
 struct table_place<Shape, placement::replicated, Budget> : shared_table<Shape, copies_within<Shape>(Budget), false> {
-  static_assert(Shape::bytes <= Budget, "one copy of this table exceeds the budget: raise it, or placement::global would do");
+  static_assert(Shape::bytes <= Budget,
+                "one copy of this table exceeds the budget: raise it, or placement::global would do");
 };
 
 }  // namespace warpmem::detail

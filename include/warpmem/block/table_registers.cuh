@@ -9,7 +9,8 @@ namespace warpmem::detail {
 
 template <class Shape, size_t Budget>
 struct table_place<Shape, placement::permute, Budget> {
-  static_assert(Shape::entries * Shape::size <= 16, "this table exceeds a permute's 16 bytes: placement::shared would do");
+  static_assert(Shape::entries * Shape::size <= 16,
+                "this table exceeds a permute's 16 bytes: placement::shared would do");
   using storage = no_storage;
   using value = typename Shape::value;
   bytes16 held;
@@ -26,11 +27,13 @@ struct table_place<Shape, placement::permute, Budget> {
     words_for<Shape::size> found;
     if constexpr (4 % Shape::size == 0) {
       // Such an entry lies within one half of the table.
-      found.at[0] = __byte_perm(either(at & 8, held.words[2], held.words[0]), either(at & 8, held.words[3], held.words[1]),
-                                Shape::size == 1 ? at % 8 : at % 8 * 0x1111 + 0x3210);
+      found.at[0] =
+          __byte_perm(either(at & 8, held.words[2], held.words[0]), either(at & 8, held.words[3], held.words[1]),
+                      Shape::size == 1 ? at % 8 : at % 8 * 0x1111 + 0x3210);
     } else {
 #pragma unroll
-      for (int i = 0; i * 4 < Shape::size; ++i) found.at[i] = permute_four(held, (at + 4 * i) * 0x01010101 + 0x03020100);
+      for (int i = 0; i * 4 < Shape::size; ++i)
+        found.at[i] = permute_four(held, (at + 4 * i) * 0x01010101 + 0x03020100);
     }
     return extract<value>(found);
   }
@@ -64,7 +67,8 @@ struct table_place<Shape, placement::shuffle, Budget> {
       by_entry[turn] = Shape::pad(value(source[least(turn * 32 + warp.rank, Shape::entries - 1)]));
     }
 #pragma unroll
-    for (unsigned turn = 0; turn < row_turns; ++turn) by_row[turn] = read_row(least(turn * 32 + warp.rank, Shape::rows - 1));
+    for (unsigned turn = 0; turn < row_turns; ++turn)
+      by_row[turn] = read_row(least(turn * 32 + warp.rank, Shape::rows - 1));
   }
 
   WARPMEM_DEVICE value entry(unsigned row, unsigned column) const {
@@ -84,7 +88,8 @@ struct table_place<Shape, placement::shuffle, Budget> {
   WARPMEM_DEVICE row_words read_row(unsigned row) const {
     row_words all{};
 #pragma unroll
-    for (unsigned c = 0; c < Shape::columns; ++c) append(all, c * Shape::entry_bytes, value(fallback[row * Shape::columns + c]));
+    for (unsigned c = 0; c < Shape::columns; ++c)
+      append(all, c * Shape::entry_bytes, value(fallback[row * Shape::columns + c]));
     return all;
   }
 
@@ -95,7 +100,8 @@ struct table_place<Shape, placement::shuffle, Budget> {
     for (unsigned turn = 0; turn < Turns; ++turn) {
 #pragma unroll
       for (int i = 0; i < Count; ++i) {
-        found.at[i] = either(turn == 0 || turn == index / 32, __shfl_sync(0xffffffff, held[turn].at[i], index), found.at[i]);
+        found.at[i] =
+            either(turn == 0 || turn == index / 32, __shfl_sync(0xffffffff, held[turn].at[i], index), found.at[i]);
       }
     }
     return found;

@@ -9,7 +9,7 @@
 namespace warpmem {
 
 // A tile of up to `Capacity` records. It keeps its array's offset from a 16-byte boundary, so that all but its edges
-// move in bulk (sm_90), by cp.async (sm_80) or in 16-byte words.
+// move as 16-byte words: in by cp.async from sm_80 on, and out by one bulk copy from sm_90 on.
 //
 // The whole block calls `load` and `store` together, with the same spans, and each synchronises the block on entry and
 // on return. Arrays are in global memory, aligned for T.
@@ -21,7 +21,6 @@ class block_tile {
  public:
   struct storage {
     alignas(margin) char bytes[margin + detail::image_room(Capacity * sizeof(T)) + 16];
-    unsigned long long arrivals;
   };
 
   // Copies the first `Capacity` records of `source`, or all if there are fewer, and returns them in shared memory.
@@ -30,19 +29,13 @@ class block_tile {
     const span<const T> records = detail::unmarked(source);
     const span<T> tile = reserve(shared, records);
     const detail::team block = detail::block_team();
-    detail::bulk_barrier barrier(&shared.arrivals);
-    detail::fence_all_for_bulk();
     __syncthreads();
-    if (block.rank == 0) barrier.create();
-    detail::fetch_bulk<detail::mark_of<Span>>(block, detail::bytes_of(tile.data()), detail::bytes_of(records.data()),
-                                              tile.size_bytes(), detail::extent_of(records), barrier);
+    // Not a bulk copy: its barrier would have to be made anew for each call, and compute-sanitizer reports that as a
+    // race.
+    detail::fetch<detail::mark_of<Span>>(block, detail::bytes_of(tile.data()), detail::bytes_of(records.data()),
+                                         tile.size_bytes(), detail::extent_of(records));
     detail::await_words();
     __syncthreads();
-    if constexpr (detail::has_bulk_copy) {
-      barrier.wait(block.rank == 0);
-      __syncthreads();
-      if (block.rank == 0) barrier.destroy();
-    }
     return tile;
   }
 
@@ -55,8 +48,8 @@ class block_tile {
             detail::least(records.size(), Capacity)};
   }
 
-  // Copies `tile`, all or part of what `load` or `reserve` returned, to the start of `target`. Records past the end of a
-  // short `target` are dropped.
+  // Copies `tile`, all or part of what `load` or `reserve` returned, to the start of `target`. Records past the end of
+  // a short `target` are dropped.
   template <class Span>
   static WARPMEM_DEVICE void store(const cooperative_groups::thread_block&, span<const T> tile, Span target) {
     const span<T> records = detail::writable(target);

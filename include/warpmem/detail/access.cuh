@@ -32,26 +32,27 @@ WARPMEM_DEVICE char* shared_pointer(unsigned address) { return static_cast<char*
 template <int Width>
 using word_type = cuda::std::conditional_t<
     (Width > 4), cuda::std::conditional_t<Width == 16, uint4, uint2>,
-    cuda::std::conditional_t<Width == 4, unsigned, cuda::std::conditional_t<Width == 2, unsigned short, unsigned char>>>;
+    cuda::std::conditional_t<Width == 4, unsigned,
+                             cuda::std::conditional_t<Width == 2, unsigned short, unsigned char>>>;
 
 // An instruction's name must be a literal, so only a macro can share the five widths.
-#define WARPMEM_HINTED_LOAD(name)                                                                               \
-  if constexpr (Width == 16) {                                                                                  \
-    asm volatile(name ".L2::cache_hint.v4.b32 {%0, %1, %2, %3}, [%4], %5;"                                      \
-                 : "=r"(v.at[0]), "=r"(v.at[1]), "=r"(v.at[2]), "=r"(v.at[3])                                   \
-                 : "l"(at), "l"(policy)                                                                         \
-                 : "memory");                                                                                   \
-  } else if constexpr (Width == 8) {                                                                            \
-    asm volatile(name ".L2::cache_hint.v2.b32 {%0, %1}, [%2], %3;"                                              \
-                 : "=r"(v.at[0]), "=r"(v.at[1])                                                                 \
-                 : "l"(at), "l"(policy)                                                                         \
-                 : "memory");                                                                                   \
-  } else if constexpr (Width == 4) {                                                                            \
-    asm volatile(name ".L2::cache_hint.b32 %0, [%1], %2;" : "=r"(v.at[0]) : "l"(at), "l"(policy) : "memory");   \
-  } else if constexpr (Width == 2) {                                                                            \
-    asm volatile(name ".L2::cache_hint.u16 %0, [%1], %2;" : "=r"(v.at[0]) : "l"(at), "l"(policy) : "memory");   \
-  } else {                                                                                                      \
-    asm volatile(name ".L2::cache_hint.u8 %0, [%1], %2;" : "=r"(v.at[0]) : "l"(at), "l"(policy) : "memory");    \
+#define WARPMEM_HINTED_LOAD(name)                                                                             \
+  if constexpr (Width == 16) {                                                                                \
+    asm volatile(name ".L2::cache_hint.v4.b32 {%0, %1, %2, %3}, [%4], %5;"                                    \
+                 : "=r"(v.at[0]), "=r"(v.at[1]), "=r"(v.at[2]), "=r"(v.at[3])                                 \
+                 : "l"(at), "l"(policy)                                                                       \
+                 : "memory");                                                                                 \
+  } else if constexpr (Width == 8) {                                                                          \
+    asm volatile(name ".L2::cache_hint.v2.b32 {%0, %1}, [%2], %3;"                                            \
+                 : "=r"(v.at[0]), "=r"(v.at[1])                                                               \
+                 : "l"(at), "l"(policy)                                                                       \
+                 : "memory");                                                                                 \
+  } else if constexpr (Width == 4) {                                                                          \
+    asm volatile(name ".L2::cache_hint.b32 %0, [%1], %2;" : "=r"(v.at[0]) : "l"(at), "l"(policy) : "memory"); \
+  } else if constexpr (Width == 2) {                                                                          \
+    asm volatile(name ".L2::cache_hint.u16 %0, [%1], %2;" : "=r"(v.at[0]) : "l"(at), "l"(policy) : "memory"); \
+  } else {                                                                                                    \
+    asm volatile(name ".L2::cache_hint.u8 %0, [%1], %2;" : "=r"(v.at[0]) : "l"(at), "l"(policy) : "memory");  \
   }
 
 // With the default arguments this serves any address space. Any others need global memory.

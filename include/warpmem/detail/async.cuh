@@ -44,19 +44,14 @@ class bulk_barrier {
     fence_for_bulk();
   }
 
-  // One thread calls this, after all have waited, if the memory will be used again.
-  WARPMEM_DEVICE void destroy() const {
-    if constexpr (has_bulk_copy) asm volatile("mbarrier.inval.shared::cta.b64 [%0];" ::"r"(address_) : "memory");
-  }
-
   // Starts a copy from global to shared memory. Addresses and size are multiples of 16.
   template <cache_mark Mark>
   WARPMEM_DEVICE void load(char* to, const char* from, unsigned bytes) const {
     asm volatile("mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%0], %1;" ::"r"(address_), "r"(bytes) : "memory");
     if constexpr (hinted<Mark>) {
       asm volatile(
-          "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1], %2, [%3], %4;" ::
-              "r"(shared_address(to)),
+          "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1], %2, [%3], "
+          "%4;" ::"r"(shared_address(to)),
           "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(address_), "l"(cache_policy<Mark>())
           : "memory");
     } else {
@@ -73,11 +68,10 @@ class bulk_barrier {
       if (leader) asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address_) : "memory");
       unsigned complete;
       do {
-        asm volatile(
-            "{\n.reg .pred p;\nmbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;\nselp.b32 %0, 1, 0, p;\n}"
-            : "=r"(complete)
-            : "r"(address_), "r"(phase_)
-            : "memory");
+        asm volatile("{\n.reg .pred p;\nmbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;\nselp.b32 %0, 1, 0, p;\n}"
+                     : "=r"(complete)
+                     : "r"(address_), "r"(phase_)
+                     : "memory");
       } while (!complete);
       phase_ ^= 1;
     }
@@ -103,9 +97,20 @@ WARPMEM_DEVICE void bulk_store(char* to, const char* from, unsigned bytes) {
   }
 }
 
+// Asks L2 for the whole 16-byte words of a range in global memory. Below sm_90 it does nothing.
+WARPMEM_DEVICE void bulk_prefetch(const char* from, unsigned bytes) {
+  if constexpr (has_bulk_copy) {
+    const unsigned skip = (16 - misalignment(from, 16)) % 16;
+    if (bytes < skip + 16) return;
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(from + skip)),
+                 "r"((bytes - skip) / 16 * 16));
+  }
+}
+
 // Waits until the caller's bulk stores have read their source, which may then be reused or given up.
 WARPMEM_DEVICE void await_bulk_sources() {
-  if constexpr (has_bulk_copy) asm volatile("cp.async.bulk.commit_group;\ncp.async.bulk.wait_group.read 0;" ::: "memory");
+  if constexpr (has_bulk_copy)
+    asm volatile("cp.async.bulk.commit_group;\ncp.async.bulk.wait_group.read 0;" ::: "memory");
 }
 
 // Waits until the caller's bulk stores are visible to it.

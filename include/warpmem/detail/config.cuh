@@ -82,7 +82,8 @@ WARPMEM_HOST_DEVICE unsigned misalignment(const void* pointer, unsigned alignmen
 template <class Index>
 WARPMEM_DEVICE size_t widen(Index index) {
   static_assert(cuda::std::is_integral_v<Index> && sizeof(Index) <= 8, "indices must be a span of integers");
-  return static_cast<size_t>(static_cast<cuda::std::conditional_t<cuda::std::is_signed_v<Index>, long long, size_t>>(index));
+  return static_cast<size_t>(
+      static_cast<cuda::std::conditional_t<cuda::std::is_signed_v<Index>, long long, size_t>>(index));
 }
 
 // Threads that share one piece of work.

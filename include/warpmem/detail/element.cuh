@@ -3,7 +3,7 @@
 
 #include <warpmem/detail/config.cuh>
 
-struct __half2;          // NOLINT(bugprone-reserved-identifier): the toolkit's type
+struct __half2;         // NOLINT(bugprone-reserved-identifier): the toolkit's type
 struct __nv_bfloat162;  // NOLINT(bugprone-reserved-identifier): the toolkit's type
 
 namespace warpmem {

@@ -31,7 +31,8 @@ WARPMEM_DEVICE word_range fetch_edges(team group, char* image, const char* from,
 #pragma unroll 1
     for (unsigned edge = group.rank; edge < 2; edge += group.size) {
       const int at = edge == 0 ? -lead : whole.last;
-      if (edge == 0 ? head : tail) access<>{}.store<16>(image + at, load_partial<16>(from + at, readable, access<Mark>{}));
+      if (edge == 0 ? head : tail)
+        access<>{}.store<16>(image + at, load_partial<16>(from + at, readable, access<Mark>{}));
     }
   }
   return whole;
@@ -96,7 +97,7 @@ WARPMEM_DEVICE word_range flush_edges(team group, char* to, const char* image, u
 template <cache_mark Mark, bool Congruent = true>
 WARPMEM_DEVICE void flush(team group, char* to, const char* image, unsigned bytes) {
   const word_range whole = flush_edges<Mark, Congruent>(group, to, image, bytes);
-#pragma unroll 2
+#pragma unroll 4
   for (int at = whole.first + group.rank * 16; at < whole.last; at += group.size * 16) {
     access<Mark>{}.template store<16>(to + at, read_window<16, 16, (Congruent ? 16 : 1)>(image + at));
   }

@@ -88,10 +88,12 @@ WARPMEM_DEVICE words_for<Bytes> read_window(const char* from, Access memory = {}
   words<at_most * Width / 4> v{};
 #pragma unroll
   for (int j = 0; j < always; ++j) {
-    splice(v, j * Width / 4, memory.template load<Width>(first + j / Turns * Turns * Width + (j % Turns ^ turn) * Width));
+    splice(v, j * Width / 4,
+           memory.template load<Width>(first + j / Turns * Turns * Width + (j % Turns ^ turn) * Width));
   }
   if constexpr (at_most > always) {
-    if (shift + Bytes > always * Width) splice(v, always * Width / 4, memory.template load<Width>(first + always * Width));
+    if (shift + Bytes > always * Width)
+      splice(v, always * Width / 4, memory.template load<Width>(first + always * Width));
   }
   exchange_words<Turns, always>(v, turn);
   if (Width == 4 || shift != 0) shift_down<Width, Align>(v, shift);

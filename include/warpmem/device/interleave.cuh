@@ -19,7 +19,8 @@ struct interleaved_rows {
 
   bool sized() const {
     const size_t size = unmarked(values).size(), words = length / word + (length % word != 0);
-    return words == 0 || count == 0 ? size == 0 : size % word == 0 && size / word % count == 0 && size / word / count == words;
+    return words == 0 || count == 0 ? size == 0
+                                    : size % word == 0 && size / word % count == 0 && size / word / count == words;
   }
 };
 
@@ -44,7 +45,8 @@ cudaError_t transpose(layout plain, interleaved_rows<Values, Word> rows, cudaStr
 
 struct interleave_function {
   template <class Rows, class Values, int Word>
-  [[nodiscard]] cudaError_t operator()(Rows in, interleaved_rows<Values, Word> out, cudaStream_t stream = nullptr) const {
+  [[nodiscard]] cudaError_t operator()(Rows in, interleaved_rows<Values, Word> out,
+                                       cudaStream_t stream = nullptr) const {
     describe_output(out.values);
     return transpose<true, Rows>(describe(in), out, stream);
   }
@@ -52,7 +54,8 @@ struct interleave_function {
 
 struct deinterleave_function {
   template <class Values, int Word, class Rows>
-  [[nodiscard]] cudaError_t operator()(interleaved_rows<Values, Word> in, Rows out, cudaStream_t stream = nullptr) const {
+  [[nodiscard]] cudaError_t operator()(interleaved_rows<Values, Word> in, Rows out,
+                                       cudaStream_t stream = nullptr) const {
     return transpose<false, Rows>(describe_output(out), in, stream);
   }
 };

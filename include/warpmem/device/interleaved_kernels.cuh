@@ -13,9 +13,11 @@ struct interleaved_arguments {
 
 inline constexpr unsigned interleaved_threads = 128;
 
-// A thread walks one row. `Word` is the elements in a word. `Aligned` says that both arrays start on 16-byte boundaries.
+// A thread walks one row. `Word` is the elements in a word. `Aligned` says that both arrays start on 16-byte
+// boundaries.
 template <class Walker, int Word, bool Aligned, cache_mark InMark, cache_mark OutMark, class Ends, class Step>
-__global__ void __launch_bounds__(interleaved_threads) interleaved_kernel(interleaved_arguments args, Ends ends, Step given) {
+__global__ void __launch_bounds__(interleaved_threads)
+    interleaved_kernel(interleaved_arguments args, Ends ends, Step given) {
   using input = typename Walker::input;
   constexpr int bytes = Word * Walker::in_size, made = Word * Walker::out_size;
   constexpr int width = Aligned ? widest_word(bytes) : Walker::in_align;
@@ -32,9 +34,12 @@ __global__ void __launch_bounds__(interleaved_threads) interleaved_kernel(interl
   state.set(ends.start(row));
 
   const auto load_word = [&](const char* from) {
-    if constexpr (width >= 4) return read_window<bytes, width, width>(from, reader);
-    else if constexpr (width == bytes) return reader.template load<bytes>(from);
-    else return read_bounded<bytes>(from, args.values, reader);
+    if constexpr (width >= 4)
+      return read_window<bytes, width, width>(from, reader);
+    else if constexpr (width == bytes)
+      return reader.template load<bytes>(from);
+    else
+      return read_bounded<bytes>(from, args.values, reader);
   };
   const auto run_words = [&](auto count) {
     words_for<bytes> held[decltype(count)::value];
@@ -88,7 +93,8 @@ inline constexpr unsigned transpose_threads = 256;
 template <int Bytes>
 inline constexpr unsigned transpose_side = Bytes <= 32 ? 32 : (Bytes <= 512 ? 8 : 1);
 
-// Transposes a square of `Bytes`-byte words through shared memory, to the interleaved layout if `Weave` and else from it.
+// Transposes a square of `Bytes`-byte words through shared memory, to the interleaved layout if `Weave` and else from
+// it.
 template <int Bytes, bool Weave, cache_mark InMark, cache_mark OutMark>
 __global__ void __launch_bounds__(transpose_threads) transpose_kernel(transpose_arguments args) {
   constexpr unsigned side = transpose_side<Bytes>, each = divide_up(side * side, transpose_threads);

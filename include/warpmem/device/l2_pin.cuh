@@ -9,7 +9,6 @@
 
 #include <warpmem/device/launch.cuh>
 #include <warpmem/device/layout.cuh>
-#include <warpmem/device/transform.cuh>  // TUNE
 
 namespace warpmem {
 namespace detail {
@@ -137,8 +136,9 @@ class l2_pin {
     WARPMEM_TRY(detail::device_attribute(l2_size, cudaDevAttrL2CacheSize));
     WARPMEM_TRY(detail::device_attribute(most_aside, cudaDevAttrMaxPersistingL2CacheSize));
     WARPMEM_TRY(detail::device_attribute(most_window, cudaDevAttrMaxAccessPolicyWindowSize));
-    if (most_aside == 0 || most_window == 0) return decline("this device has no L2 set-aside: it is below sm_80, or in MIG mode");
-    const size_t cap = detail::least<size_t>(size_t{1} * l2_size / 16 * 7 - detail::knob[13] * 1024, most_aside);
+    if (most_aside == 0 || most_window == 0)
+      return decline("this device has no L2 set-aside: it is below sm_80, or in MIG mode");
+    const size_t cap = detail::least<size_t>(size_t{1} * l2_size / 16 * 7, most_aside);
     size_t bytes = detail::least<size_t>(detail::least(range.row_bytes(), cap), most_window);
 
     const std::lock_guard<std::mutex> guard(detail::all_pin_records().lock);

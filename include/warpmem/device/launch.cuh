@@ -5,8 +5,8 @@
 
 #include <warpmem/detail/config.cuh>
 
-#define WARPMEM_TRY(call)                                                       \
-  do {                                                                          \
+#define WARPMEM_TRY(call)                                                           \
+  do {                                                                              \
     if (const cudaError_t failure = (call); failure != cudaSuccess) return failure; \
   } while (false)
 
@@ -24,7 +24,8 @@ inline cudaError_t device_attribute(int& value, cudaDeviceAttr attribute) {
   return cudaDeviceGetAttribute(&value, attribute, device);
 }
 
-// A kernel must ask for more than 48 KiB. It asks for all there is, so that concurrent calls cannot undercut each other.
+// A kernel must ask for more than 48 KiB. It asks for all there is, so that concurrent calls cannot undercut each
+// other.
 inline cudaError_t allow_shared(const void* kernel, size_t bytes) {
   if (bytes <= 48 * 1024) return cudaSuccess;
   int limit = 0;

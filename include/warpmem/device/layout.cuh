@@ -80,7 +80,9 @@ struct array_traits<uniform_rows<Values>> {
 template <class T>
 struct array_traits<pitched_rows<T>> {
   using type = operand<T, cache_mark::none, true, true>;
-  static layout describe(pitched_rows<T> rows) { return layout::of(rows.first, rows.length, rows.count, rows.pitch, true); }
+  static layout describe(pitched_rows<T> rows) {
+    return layout::of(rows.first, rows.length, rows.count, rows.pitch, true);
+  }
 };
 
 template <class Array>

@@ -38,8 +38,8 @@ cudaError_t move_rows(const layout& in, const layout& out, const void* indices, 
   if (args.row_bytes == 0) return cudaSuccess;
   const int word = widest_word(address_of(in.data) | address_of(out.data) | in.pitch | out.pitch | args.row_bytes);
   if constexpr (Align < 16 && (Size == 0 || Size >= 32)) {
-    // Narrow words keep too few bytes in flight, but they write a row's edges in fewer requests. So they win until a row
-    // is many of them, and longest in a scatter.
+    // Narrow words keep too few bytes in flight, but they write a row's edges in fewer requests. So they win until a
+    // row is many of them, and longest in a scatter.
     const size_t many = word < 4 && Mover::kind != move_kind::scatter ? 32 : 128;
     if (word < 16 && args.row_bytes / word >= many) {
       args.line = args.row_bytes >= 2048 ? 128 : 16;
@@ -75,7 +75,8 @@ struct staged_lookup {
   WARPMEM_DEVICE void stage(const cooperative_groups::thread_block&, storage& shared) {
     char* entries = reinterpret_cast<char*>(shared.entries);
     for (unsigned i = threadIdx.x; i < count; i += blockDim.x) {
-      access<>{}.store<entry_bytes>(entries + i * entry_bytes, slice<divide_up(entry_bytes, 4)>(to_words(T(source[i]))));
+      access<>{}.store<entry_bytes>(entries + i * entry_bytes,
+                                    slice<divide_up(entry_bytes, 4)>(to_words(T(source[i]))));
     }
     table = entries;
   }
@@ -131,7 +132,8 @@ struct copy_function {
     flatten(arrays);
     if (overlap(arrays[0], arrays[1])) return cudaErrorInvalidValue;
     using moves = mover<move_kind::copy, char, operand_of<In>::mark, cache_mark::none, operand_of<Out>::mark>;
-    return move_rows<moves, alignof(typename operand_of<In>::value)>(arrays[0], arrays[1], nullptr, arrays[0].count, stream);
+    return move_rows<moves, alignof(typename operand_of<In>::value)>(arrays[0], arrays[1], nullptr, arrays[0].count,
+                                                                     stream);
   }
 };
 

@@ -57,7 +57,8 @@ struct mover {
       size_t from = part.row + row, to = from;
       if constexpr (Kind != move_kind::copy) {
         const char* at = static_cast<const char*>(args.indices) + (real ? from : part.row) * sizeof(Index);
-        const size_t index = widen(extract<Index>(access<IndexMark, load_path::readonly>{}.template load<sizeof(Index)>(at)));
+        const size_t index =
+            widen(extract<Index>(access<IndexMark, load_path::readonly>{}.template load<sizeof(Index)>(at)));
         in_range &= index < args.index_limit;
         (Kind == move_kind::gather ? from : to) = index;
       }
@@ -97,7 +98,8 @@ __global__ void __launch_bounds__(move_threads) move_unaligned_kernel(move_argum
   for (int i = 0; i < Count; ++i) {
     const auto at = static_cast<long long>(found[i].column * 16 - misalignment(found[i].to, args.line));
     begin[i] = static_cast<unsigned>(most(-at, 0ll));
-    end[i] = found[i].real ? static_cast<unsigned>(least(most(static_cast<long long>(args.row_bytes) - at, 0ll), 16ll)) : 0;
+    end[i] =
+        found[i].real ? static_cast<unsigned>(least(most(static_cast<long long>(args.row_bytes) - at, 0ll), 16ll)) : 0;
     found[i].from += at;
     found[i].to += at;
     const unsigned shift = misalignment(found[i].from, 16);

@@ -20,8 +20,8 @@ struct priority_function {
     const layout range = describe(unmarked(array));
     if (!range.valid) return cudaErrorInvalidValue;
     if (range.size() == 0) return cudaSuccess;
-    return launch(priority_kernel<Property>, {least<size_t>(divide_up(range.row_bytes(), 256 * l2_line), 4096), 256}, stream,
-                  range.data, range.row_bytes());
+    return launch(priority_kernel<Property>, {least<size_t>(divide_up(range.row_bytes(), 256 * l2_line), 4096), 256},
+                  stream, range.data, range.row_bytes());
   }
 };
 

@@ -23,7 +23,8 @@ struct sequencer {
   static constexpr unsigned offset_size = is_ragged ? sizeof(cuda::std::conditional_t<is_ragged, Offset, char>) : 0;
 
   // Registers must not hold fewer blocks than shared memory does, unless the user's values may need them.
-  static constexpr int least_blocks = sizeof(state_type) <= 8 && Walker::natural && in_size < 4 ? (Walker::writes ? 6 : 8) : 1;
+  static constexpr int least_blocks =
+      sizeof(state_type) <= 8 && Walker::natural && in_size < 4 ? (Walker::writes ? 6 : 8) : 1;
 
   static WARPMEM_DEVICE void require_offsets(bool in_order) {
     if constexpr (Walker::writes) {
@@ -64,19 +65,23 @@ struct sequencer {
 
   // Takes tiles from row `next` on for as long as they suit, and returns the first row left.
   template <class Step>
-  static WARPMEM_DEVICE size_t run_tiles(const rows_type& rows, const Ends& ends, Step& step, workspace shared, unsigned lane,
-                                         const sequence_plan& plan, size_t next, size_t last) {
-    // Lane l asks whether l + 1 steps of rows would fit, a tile before the answer is needed. What it reads would leave L2
-    // before it is used again, so only the lanes near the expected answer look. Sorting puts a tile's shortest rows in
-    // its last batch, so that need not be full.
+  static WARPMEM_DEVICE size_t run_tiles(const rows_type& rows, const Ends& ends, Step& step, workspace shared,
+                                         unsigned lane, const sequence_plan& plan, size_t next, size_t last) {
+    // Lane l asks whether l + 1 steps of rows would fit, a tile before the answer is needed. What it reads would leave
+    // L2 before it is used again, so only the lanes near the expected answer look. Sorting puts a tile's shortest rows
+    // in its last batch, so three quarters of a batch are worth taking too.
     const unsigned step_rows = plan.sorted ? most_sorted_rows / 32 : 32, batch_lane = 32 / step_rows - 1;
     const auto reach = [&] { return static_cast<unsigned>(least<size_t>(step_rows * (lane + 1), last - next)); };
-    const auto near = [&](unsigned best) { return !is_ragged || lane == batch_lane || lane + 2 - best <= 4 || lane == best / 2; };
+    const auto near = [&](unsigned best) {
+      if (plan.sorted) return lane % 4 >= 2 && (lane == batch_lane || lane + 5 - best <= 9 || lane == (best / 2 | 3));
+      return !is_ragged || lane == batch_lane || lane + 1 - best <= 2 || lane == best / 2;
+    };
     const float expected = __fdividef(static_cast<float>(shared.room()), (plan.mean + offset_size) * step_rows);
     bool looked = near(least(static_cast<unsigned>(expected), 32u) - 1);
     row_bounds ahead{rows.start(next), looked ? rows.start(next + reach()) : 0};
     while (next < last) {
-      const bool fits = looked && fit_tile(rows, shared, ahead, reach()) && (lane != batch_lane || spreads_over_banks(rows, ahead));
+      const bool fits =
+          looked && fit_tile(rows, shared, ahead, reach()) && (lane != batch_lane || spreads_over_banks(rows, ahead));
       const unsigned fitting = __ballot_sync(all_lanes, fits);
       if ((fitting >> batch_lane & 1) == 0) break;
       const unsigned best = 31 - __clz(fitting), count = __shfl_sync(all_lanes, reach(), best);
@@ -85,19 +90,30 @@ struct sequencer {
       next += count;
       looked = near(best);
       ahead = {bounds.end, looked ? rows.start(next + reach()) : 0};
-      run_tile(rows, ends, step, shared, lane, plan.sorted && count > 32, first, count, bounds);
+      // Any earlier, or beside a transduce's stores, and the next tile would leave L2 again before it is wanted.
+      const auto before_last_batch = [&] {
+        if (Walker::writes || lane != best || count <= 32 || ahead.end - ahead.begin > 2 * (bounds.end - bounds.begin))
+          return;
+        const char* from = rows.values.begin + in_bytes(rows, ahead.begin);
+        bulk_prefetch(from, static_cast<unsigned>(least<long long>(in_bytes(rows, ahead.end - ahead.begin),
+                                                                   most<long long>(rows.values.end - from, 0))));
+        if constexpr (is_ragged) bulk_prefetch(bytes_of(rows.offsets + next), reach() * offset_size);
+      };
+      run_tile(rows, ends, step, shared, lane, plan.sorted && count > 32, first, count, bounds, before_last_batch);
     }
     return next;
   }
 
-  template <class Step>
-  static WARPMEM_DEVICE void run_tile(const rows_type& rows, const Ends& ends, Step& step, workspace shared, unsigned lane,
-                                      bool sorted, size_t first, unsigned count, row_bounds bounds) {
+  template <class Step, class Prefetch>
+  static WARPMEM_DEVICE void run_tile(const rows_type& rows, const Ends& ends, Step& step, workspace shared,
+                                      unsigned lane, bool sorted, size_t first, unsigned count, row_bounds bounds,
+                                      Prefetch before_last_batch) {
     const team warp{lane, 32};
     const row_rest start = open_row(rows, bounds);
     const auto bytes =
         static_cast<unsigned>(least<size_t>(in_bytes(rows, bounds.end - bounds.begin), rows.values.end - start.in));
-    const unsigned image = shared.inputs() + misalignment(start.in, 16), made = engine::out_image(image, shared.outputs());
+    const unsigned image = shared.inputs() + misalignment(start.in, 16),
+                   made = engine::out_image(image, shared.outputs());
     unsigned offsets = shared.inputs() + image_room(bytes);
     // Not bulk copies: the fence that they need would wait for the last tile's stores.
     fetch<InMark>(warp, shared_pointer(image), start.in, bytes, rows.values);
@@ -116,14 +132,18 @@ struct sequencer {
       const auto* staged = reinterpret_cast<const Offset*>(shared_pointer(offsets));
       const unsigned shift = bytes < count * 96 ? 3 : 4;
       const auto length_class = [&](unsigned row) {
-        return least((static_cast<unsigned>(staged[row + 1]) - static_cast<unsigned>(staged[row])) * in_size >> shift, 31u);
+        return least((static_cast<unsigned>(staged[row + 1]) - static_cast<unsigned>(staged[row])) * in_size >> shift,
+                     31u);
       };
       if (sorted) sort_rows(order, lane, count, length_class);
     }
 
-    const pace speed = bytes < count * 24 ? pace::short_rows : (bytes < count * 256 ? pace::medium_rows : pace::long_rows);
+    const unsigned last_batch = most(count, 32u) / 32 - 1;  // of the full ones
+    const pace speed =
+        bytes < count * 24 ? pace::short_rows : (bytes < count * 256 ? pace::medium_rows : pace::long_rows);
 #pragma unroll 1
     for (unsigned turn = lane; turn < round_up(count, 32); turn += 32) {
+      if (turn / 32 == last_batch) before_last_batch();
       if (turn < count) {
         const unsigned row = is_ragged && sorted ? order.rows[turn] : turn;
         unsigned at = row * static_cast<unsigned>(rows.in_pitch), length = static_cast<unsigned>(rows.length);
@@ -143,7 +163,13 @@ struct sequencer {
       }
       __syncwarp();
     }
-    if constexpr (Walker::writes) flush<OutMark, false>(warp, start.out, shared_pointer(made), Walker::out_bytes(bytes));
+    if constexpr (Walker::writes) {
+      if (made % 16 == misalignment(start.out, 16)) {
+        flush<OutMark>(warp, start.out, shared_pointer(made), Walker::out_bytes(bytes));
+      } else {
+        flush<OutMark, false>(warp, start.out, shared_pointer(made), Walker::out_bytes(bytes));
+      }
+    }
     __syncwarp();
   }
 
@@ -153,7 +179,9 @@ struct sequencer {
                                           unsigned lane, size_t next, size_t last) {
     const auto after_next = [&](unsigned turn) { return least(next + turn, last); };
     // Lane l holds the bounds of the l-th row to come, loaded a round before they are needed.
-    const auto look_ahead = [&] { return row_bounds{rows.start(after_next(lane)), rows.start(least(after_next(lane) + 1, last))}; };
+    const auto look_ahead = [&] {
+      return row_bounds{rows.start(after_next(lane)), rows.start(least(after_next(lane) + 1, last))};
+    };
     row_bounds ahead = look_ahead();
     row_rest rest{rows.values.begin, rows.out, 0};
     cell<state_type> state;
@@ -187,7 +215,8 @@ struct sequencer {
   }
 
   template <class Step>
-  static WARPMEM_DEVICE void run(const rows_type& rows, const sequence_grid& grid, const Ends& ends, Step& step, char* memory) {
+  static WARPMEM_DEVICE void run(const rows_type& rows, const sequence_grid& grid, const Ends& ends, Step& step,
+                                 char* memory) {
     const unsigned lane = threadIdx.x % 32, local_warp = threadIdx.x / 32;
     const row_bounds whole{rows.start(0), rows.start(rows.count)};
     float mean = static_cast<float>(rows.length), longest = mean;
@@ -243,7 +272,8 @@ WARPMEM_DEVICE auto staged_step(const Step& step) {
 
 template <class Sequencer, class Ends, class Step>
 __global__ void __launch_bounds__(sequence_threads, Sequencer::least_blocks)
-    sequence_kernel(typename Sequencer::rows_type rows, const __grid_constant__ sequence_grid grid, Ends ends, Step given) {
+    sequence_kernel(typename Sequencer::rows_type rows, const __grid_constant__ sequence_grid grid, Ends ends,
+                    Step given) {
   auto step = staged_step<typename Ends::state_type>(given);
   if constexpr (Sequencer::engine::fits) {
     Sequencer::run(rows, grid, ends, step, dynamic_shared() + stage_bytes<Step>);

@@ -41,11 +41,10 @@ struct sequence_grid {
   unsigned most_warps;     // that the rows can keep busy
   unsigned resident;       // blocks that fit the GPU at once
   unsigned part_words[4];  // for each count of working warps in a block, less one
-  int tune;
 };
 
 // The most blocks, as a multiple of those that fit the GPU at once.
-inline constexpr unsigned most_waves = 16;
+inline constexpr unsigned most_waves = 12;
 
 struct sequence_plan {
   float mean;            // bytes in a row
@@ -60,11 +59,11 @@ template <bool Writes>
 WARPMEM_DEVICE sequence_plan choose_plan(const sequence_grid& grid, size_t count, float mean, float longest) {
   const unsigned launched = blockDim.x / 32;
   const bool even = longest <= 1.15f * mean, skewed = longest > 2.6f * mean;
-  sequence_plan plan{mean, launched, 0, false, !even && mean >= 24 && !(grid.tune & 1)};
+  sequence_plan plan{mean, launched, 0, false, !even && mean >= 24 && mean < 140};
   bool tiles = mean < 140;
   if (!tiles && !skewed && !(even && static_cast<unsigned>(mean) % 128 == 0)) {
-    // Fewer warps with larger tiles, as long as the longest row's serial time leaves them fast enough. Rounds write each
-    // boundary between rows twice, so a transduce gains more from tiles than a fold does.
+    // Fewer warps with larger tiles, as long as the longest row's serial time leaves them fast enough. Rounds write
+    // each boundary between rows twice, so a transduce gains more from tiles than a fold does.
     const float batch = 32 * (mean + (longest - mean) / 4) + 400;
     const unsigned fewest = even ? 1 : (Writes ? 2 : 3);
     for (unsigned warps = launched; warps >= fewest && !tiles; --warps) {
@@ -72,14 +71,19 @@ WARPMEM_DEVICE sequence_plan choose_plan(const sequence_grid& grid, size_t count
       if (tiles) plan.block_warps = warps;
     }
   }
-  unsigned waves = grid.tune >> 4 ? grid.tune >> 4 : 8;
+  unsigned waves = Writes ? 8 : 5;
   if (!tiles && !even) {
     // Uneven rows leave lanes idle at the end of each share, so they get few and long shares.
-    waves = grid.tune >> 4 ? grid.tune >> 4 : (Writes ? 4 : 1);
-    if (mean > 1024 && count >= size_t{grid.resident} * 128) plan.block_warps = most(launched / 2, 1u);
+    // A transduce pays more for addresses in flight that lie far apart.
+    waves = Writes ? 6 : 1;
+    if (mean > 1024 && count >= size_t{grid.resident} * 128) {
+      plan.block_warps = most(launched / 2, 1u);  // longer parts suit DRAM
+      if (Writes) waves = most_waves;
+    }
   }
   plan.warps = least(grid.most_warps, least(grid.resident * waves, gridDim.x) * plan.block_warps);
-  plan.tapered = plan.warps >= 3 * grid.resident * plan.block_warps && count >= size_t{plan.warps} * 32 && !(grid.tune & 2);
+  plan.tapered =
+      (tiles || even) && plan.warps >= 3 * grid.resident * plan.block_warps && count >= size_t{plan.warps} * 32;
   return plan;
 }
 
@@ -108,8 +112,8 @@ WARPMEM_DEVICE size_t taken_before(const sequence_plan& plan, unsigned warp, siz
 // The run of rows that is the share of `warp`, by bytes. Neighbours run the same search for the row between them, so
 // whatever the offsets hold, every row has an owner or some run ends before it begins.
 template <class Offset>
-WARPMEM_DEVICE row_bounds share_of(const sequence_rows<Offset>& rows, row_bounds whole, unsigned element, const sequence_plan& plan,
- unsigned warp, unsigned lane) {
+WARPMEM_DEVICE row_bounds share_of(const sequence_rows<Offset>& rows, row_bounds whole, unsigned element,
+                                   const sequence_plan& plan, unsigned warp, unsigned lane) {
   // Where one wave does not need exact shares, they are whole batches, which keeps lanes full and the search short.
   const unsigned warps = plan.warps;
   const unsigned shift = plan.tapered || rows.count >= size_t{warps} * 256 ? 5 : 0;

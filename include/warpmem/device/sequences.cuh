@@ -4,7 +4,6 @@
 #include <warpmem/device/interleave.cuh>
 #include <warpmem/device/row_states.cuh>
 #include <warpmem/device/sequence_kernel.cuh>
-#include <warpmem/device/transform.cuh>  // TUNE
 
 namespace warpmem {
 namespace detail {
@@ -31,7 +30,8 @@ struct row_source {
 
 template <class Rows>
 auto source_of(Rows rows) {
-  static_assert(operand_of<Rows>::is_rows, "fold and transduce take rows: write uniform(...), pitched(...) or ragged(...)");
+  static_assert(operand_of<Rows>::is_rows,
+                "fold and transduce take rows: write uniform(...), pitched(...) or ragged(...)");
   const layout values = describe(rows);
   return row_source<operand_of<Rows>>{values, {}, values.length, values.count};
 }
@@ -59,7 +59,8 @@ auto source_of(piece_rows<N, Rows> rows);
 template <class Rows, cache_mark Mark>
 auto source_of(marked<Rows, Mark> rows) {
   const auto in = source_of(rows.array);
-  return typename decltype(in)::template with<decltype(in)::piece_bytes, Mark>{in.values, in.offsets, in.length, in.count};
+  return
+      typename decltype(in)::template with<decltype(in)::piece_bytes, Mark>{in.values, in.offsets, in.length, in.count};
 }
 
 template <int N, class Rows>
@@ -68,8 +69,8 @@ auto source_of(piece_rows<N, Rows> rows) {
   return typename decltype(in)::template with<N, decltype(in)::mark>{in.values, in.offsets, in.length, in.count};
 }
 
-// Checks the arrays of a call. `out` is the results of a fold, or else the output of a transduce, which alone may be the
-// values themselves.
+// Checks the arrays of a call. `out` is the results of a fold, or else the output of a transduce, which alone may be
+// the values themselves.
 template <class Source, class Init>
 bool check_sequences(const Source& in, const Init& init, const layout& out, bool may_be_in_place) {
   layout starts, finals;
@@ -92,7 +93,9 @@ cudaError_t launch_planned(Kernel kernel, const Rows& rows, size_t bytes, Ends e
   WARPMEM_TRY(device_attribute(multiprocessors, cudaDevAttrMultiProcessorCount));
   WARPMEM_TRY(device_attribute(shared_limit, cudaDevAttrMaxSharedMemoryPerBlockOptin));
   // Very short rows need little room and many warps.
-  const unsigned words = tune(14, bytes / rows.count < 24 ? most(round_up(Engine::usual_words / 2, 2), Engine::least_words) : Engine::usual_words);
+  const unsigned words = bytes / rows.count < 24 ? most(round_up(Engine::usual_words * (Engine::writes ? 3 : 2) / 4, 2),
+                                                        Engine::least_words)
+                                                 : Engine::usual_words;
   unsigned block_warps = sequence_threads / 32;
   const auto room = [&] { return block_warps * Engine::shared_bytes(words); };
   while (block_warps > 1 && stage_bytes<Step> + room() > static_cast<size_t>(shared_limit)) block_warps /= 2;
@@ -101,17 +104,16 @@ cudaError_t launch_planned(Kernel kernel, const Rows& rows, size_t bytes, Ends e
   WARPMEM_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, block_warps * 32, shared));
 
   sequence_grid grid{};
-  grid.tune = knob[15];  // TUNE
   grid.resident = most(blocks, 1) * multiprocessors;
   for (unsigned warps = 1; warps <= block_warps; ++warps) {
     unsigned& part = grid.part_words[warps - 1] = words;
     while (warps * Engine::shared_bytes(part + 2) <= room()) part += 2;
     if (warps == 2) part = least(part, 2 * words);  // rounds are fastest in powers of two
   }
-  // A multiprocessor runs about 8 serial chains at full speed, however few of their lanes are busy, so few rows are
+  // A multiprocessor runs 4 to 8 serial chains at full speed, however few of their lanes are busy, so few rows are
   // spread that thinly. More rows fill half of each warp before they fill it all.
   const size_t resident_warps = size_t{grid.resident} * block_warps;
-  size_t warps = most(least(rows.count, size_t(tune(8, 8)) * multiprocessors), rows.count / tune(9, 16));
+  size_t warps = most(least(rows.count, size_t{Engine::writes ? 4 : 8} * multiprocessors), rows.count / 16);
   warps = least(warps, divide_up(bytes + rows.count * 16, warps > resident_warps ? 4096 : 2048));
   if (warps > resident_warps && warps < 2 * resident_warps) warps = resident_warps;  // no thin second wave
   grid.most_warps = static_cast<unsigned>(least(warps, resident_warps * most_waves));
@@ -125,7 +127,8 @@ cudaError_t launch_sequences(const Source& in, const layout& out, Ends ends, Ste
   if (in.count == 0) return cudaSuccess;
   const extent values{in.values.data, in.values.end()};
   if constexpr (Source::word != 0) {
-    static_assert(Source::word * walk::in_size % walk::unit == 0, "pieces<N>: N must divide an interleaved word's bytes");
+    static_assert(Source::word * walk::in_size % walk::unit == 0,
+                  "pieces<N>: N must divide an interleaved word's bytes");
     const bool aligned = misalignment(values.begin, 16) == 0 && misalignment(out.data, 16) == 0;
     return launch(aligned ? interleaved_kernel<walk, Source::word, true, Source::mark, OutMark, Ends, Step>
                           : interleaved_kernel<walk, Source::word, false, Source::mark, OutMark, Ends, Step>,
@@ -135,31 +138,37 @@ cudaError_t launch_sequences(const Source& in, const layout& out, Ends ends, Ste
     using offset = typename Source::offset;
     using method = sequencer<walk, offset, Ends, Source::mark, OutMark>;
     const auto kernel = sequence_kernel<method, Ends, Step>;
-    const sequence_rows<offset> rows{values,    out.data,        in.count,  reinterpret_cast<const offset*>(in.offsets.data),
-                               in.length, in.values.pitch, out.pitch};
+    const sequence_rows<offset> rows{
+        values,    out.data,        in.count, reinterpret_cast<const offset*>(in.offsets.data),
+        in.length, in.values.pitch, out.pitch};
     if constexpr (!method::engine::fits) {
-      return launch(kernel, {divide_up(in.count, sequence_threads), sequence_threads, stage_bytes<Step>}, stream, rows, {}, ends, step);
+      return launch(kernel, {divide_up(in.count, sequence_threads), sequence_threads, stage_bytes<Step>}, stream, rows,
+                    {}, ends, step);
     } else {
-      return launch_planned<typename method::engine>(kernel, rows, in.values.size() * walk::in_size, ends, step, stream);
+      return launch_planned<typename method::engine>(kernel, rows, in.values.size() * walk::in_size, ends, step,
+                                                     stream);
     }
   }
 }
 
-// The arguments may be any object of these kinds, so a null stream literal must not be taken for `results`.
+// Keeps a stream, even one written as 0, from being taken for `results`.
 template <class T>
-using not_stream = cuda::std::enable_if_t<!cuda::std::is_convertible_v<T, cudaStream_t> && !cuda::std::is_integral_v<T>, int>;
+using not_stream =
+    cuda::std::enable_if_t<!cuda::std::is_convertible_v<T, cudaStream_t> && !cuda::std::is_integral_v<T>, int>;
 
 class fold_function {
  public:
   template <class Rows, class Init, class Step, class Results>
-  [[nodiscard]] cudaError_t operator()(Rows rows, Init init, Step step, Results results, cudaStream_t stream = nullptr) const {
+  [[nodiscard]] cudaError_t operator()(Rows rows, Init init, Step step, Results results,
+                                       cudaStream_t stream = nullptr) const {
     using state = value_of<Results>;
     if constexpr (is_per_row<Init>) {
       static_assert(cuda::std::is_same_v<typename init_traits<Init>::state_type, state>,
                     "fold: without finish, per_row's states and the results need one type");
       return run<state>(rows, init, step, no_finish{}, results, stream);
     } else {
-      static_assert(cuda::std::is_convertible_v<Init, state>, "fold: without finish, init must convert to the results' type");
+      static_assert(cuda::std::is_convertible_v<Init, state>,
+                    "fold: without finish, init must convert to the results' type");
       return run<state>(rows, static_cast<state>(init), step, no_finish{}, results, stream);
     }
   }

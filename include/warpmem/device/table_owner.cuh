@@ -65,7 +65,8 @@ class table_owner<table<T, Rows, Columns, Placement, Budget>> {
       return cudaSuccess;
     } else if constexpr (Placement == placement::texture) {
       std::vector<char> padded(shape::bytes);
-      for (size_t i = 0; i < values.size(); ++i) std::memcpy(&padded[i * shape::entry_bytes], &bytes[i * sizeof(T)], sizeof(T));
+      for (size_t i = 0; i < values.size(); ++i)
+        std::memcpy(&padded[i * shape::entry_bytes], &bytes[i * sizeof(T)], sizeof(T));
       WARPMEM_TRY(upload(padded));
       cudaResourceDesc resource{};
       resource.resType = cudaResourceTypeLinear;

@@ -11,15 +11,13 @@ using cuda::std::tuple;
 
 namespace detail {
 
-inline int knob[32] = {};  // TUNE
-inline int tune(int i, int otherwise) { return knob[i] ? knob[i] : otherwise; }  // TUNE
-
 // Bulk copies ignore a stream's access-policy window, so arrays under one take the slightly slower cp.async.
 template <size_t Count>
 bool under_window(const layout (&arrays)[Count], cudaStream_t stream) {
   cudaStreamAttrValue value{};
   if (cudaStreamGetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &value) != cudaSuccess) cudaGetLastError();
-  const layout window = layout::of(static_cast<char*>(value.accessPolicyWindow.base_ptr), value.accessPolicyWindow.num_bytes, 1, 0, false);
+  const layout window = layout::of(static_cast<char*>(value.accessPolicyWindow.base_ptr),
+                                   value.accessPolicyWindow.num_bytes, 1, 0, false);
   for (const layout& array : arrays) {
     if (overlap(array, window)) return true;
   }
@@ -41,7 +39,8 @@ cudaError_t launch_tiles(const layout (&arrays)[Transformer::arrays], Op op, cud
     if (addresses % 16 == 0 && length * item_bytes <= size_t{share <= 16 ? 40 : 2} << 20) {
       args.tiles.length = length;
       const size_t threads = length / Transformer::small_group + length % Transformer::small_group;
-      return launch(small_transform_kernel<Transformer, Op>, {divide_up(threads, transform_threads), transform_threads}, stream, op, args);
+      return launch(small_transform_kernel<Transformer, Op>, {divide_up(threads, transform_threads), transform_threads},
+                    stream, op, args);
     }
   }
   if constexpr (!Transformer::tiled) {
@@ -52,7 +51,7 @@ cudaError_t launch_tiles(const layout (&arrays)[Transformer::arrays], Op op, cud
     const size_t budget = least<size_t>(24576, most<size_t>(length * count * item_bytes / 512, 2048));
     const size_t groups = most<size_t>(budget / (group * item_bytes), 1);
     const auto threads = static_cast<unsigned>(least<size_t>(round_up(groups, 32), 128));
-    const size_t items = (groups + threads / 2) / threads == 0 ? threads * group : (groups + threads / 2) / threads * threads * group;
+    const size_t items = most<size_t>((groups + threads / 2) / threads, 1) * threads * group;
 
     args.bulk = !under_window(arrays, stream);
     args.team_shift = 5;
@@ -95,7 +94,8 @@ cudaError_t transform_tuples(tuple<In...> in, tuple<Out...> out, Op op, cudaStre
   if (arrays[0].size() == 0) return cudaSuccess;
   constexpr bool pitched = (operand_of<In>::is_pitched || ...) || (operand_of<Out>::is_pitched || ...);
   return launch_tiles<transformer<operand_list<typename operand_of<In>::essence...>,
-                                  operand_list<typename operand_of<Out>::essence...>, Tupled, pitched>>(arrays, op, stream);
+                                  operand_list<typename operand_of<Out>::essence...>, Tupled, pitched>>(arrays, op,
+                                                                                                        stream);
 }
 
 template <class Array>

@@ -20,8 +20,7 @@ struct transform_arguments {
 };
 
 // `Ins` and `Outs` are lists of operands. `Tupled` says that the op returns a tuple.
-template <class Ins, class Outs, bool Tupled, bool Pitched,
-          class = cuda::std::make_integer_sequence<int, Ins::count>,
+template <class Ins, class Outs, bool Tupled, bool Pitched, class = cuda::std::make_integer_sequence<int, Ins::count>,
           class = cuda::std::make_integer_sequence<int, Outs::count>>
 struct transformer;
 
@@ -115,8 +114,7 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
   }
 
   template <int Count, class Op, class Write>
-  static WARPMEM_DEVICE void apply_to(Op& op, Write write,
-                                      const words_for<Count * sizeof(typename In::value)>&... in,
+  static WARPMEM_DEVICE void apply_to(Op& op, Write write, const words_for<Count * sizeof(typename In::value)>&... in,
                                       words_for<Count * sizeof(typename Out::value)>... out) {
 #pragma unroll
     for (int k = 0; k < Count; ++k) {
@@ -161,7 +159,8 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
   }
 
   template <class Operand>
-  static WARPMEM_DEVICE void store_row(team copiers, const arguments& args, int a, const row_view& row, unsigned width) {
+  static WARPMEM_DEVICE void store_row(team copiers, const arguments& args, int a, const row_view& row,
+                                       unsigned width) {
     const unsigned bytes = width * sizeof(typename Operand::value);
     if (!args.bulk) {
       flush<Operand::mark>(copiers, row.global[a], row.images[a], bytes);
@@ -275,7 +274,9 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
     const size_t item = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
     if (item >= args.tiles.length * args.tiles.count) return;
     const size_t row = item / args.tiles.length, column = item % args.tiles.length;
-    const auto at = [&](int a, size_t size) { return args.arrays[a].data + row * args.arrays[a].pitch + column * size; };
+    const auto at = [&](int a, size_t size) {
+      return args.arrays[a].data + row * args.arrays[a].pitch + column * size;
+    };
     auto result = call(op, *reinterpret_cast<const typename In::value*>(at(I, sizeof(typename In::value)))...);
     (reinterpret_cast<cell<typename Out::value>*>(at(inputs + O, sizeof(typename Out::value)))
          ->set(output<O, typename Out::value>(result)),
@@ -295,9 +296,11 @@ __global__ void __launch_bounds__(transform_threads) transform_kernel(Op op, typ
 }
 
 template <class Transformer, class Op>
-__global__ void __launch_bounds__(transform_threads) small_transform_kernel(Op op, typename Transformer::arguments args) {
+__global__ void __launch_bounds__(transform_threads)
+    small_transform_kernel(Op op, typename Transformer::arguments args) {
   constexpr int group = Transformer::small_group;
-  const unsigned index = blockIdx.x * transform_threads + threadIdx.x, length = static_cast<unsigned>(args.tiles.length);
+  const unsigned index = blockIdx.x * transform_threads + threadIdx.x,
+                 length = static_cast<unsigned>(args.tiles.length);
   if (index < length / group) {
     Transformer::template apply_globally<group>(op, args, index);
   } else if (const unsigned loose = index + length / group * (group - 1); group > 1 && loose < length) {

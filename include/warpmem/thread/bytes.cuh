@@ -16,7 +16,8 @@ struct alignas(16) bytes16 {
 
   WARPMEM_HOST_DEVICE constexpr unsigned char operator[](unsigned index) const {
     using detail::either;
-    const unsigned word = either(index & 8, either(index & 4, words[3], words[2]), either(index & 4, words[1], words[0]));
+    const unsigned word =
+        either(index & 8, either(index & 4, words[3], words[2]), either(index & 4, words[1], words[0]));
     return static_cast<unsigned char>(word >> (index % 4 * 8));
   }
 
@@ -67,7 +68,8 @@ WARPMEM_DEVICE T byte_swap(const T& value) {
       source[i] = at / field * field + field - 1 - at % field;
     }
     const auto pair = [&](int i) {
-      return __byte_perm(from.at[source[i] / 4], from.at[source[i + 1] / 4], source[i] % 4 | (4 + source[i + 1] % 4) << 4);
+      return __byte_perm(from.at[source[i] / 4], from.at[source[i + 1] / 4],
+                         source[i] % 4 | (4 + source[i + 1] % 4) << 4);
     };
     if constexpr (field % 4 == 0 || field == 2) {
       to.at[word] = __byte_perm(from.at[source[0] / 4], 0, field == 2 ? 0x2301 : 0x0123);

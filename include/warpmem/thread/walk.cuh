@@ -8,8 +8,8 @@ namespace warpmem {
 
 // What the step of `pieces<N>` takes and returns: N bytes of a row, the first in the lowest place.
 template <int N>
-using piece =
-    cuda::std::conditional_t<N == 4, cuda::std::uint32_t, cuda::std::conditional_t<N == 8, cuda::std::uint64_t, bytes16>>;
+using piece = cuda::std::conditional_t<N == 4, cuda::std::uint32_t,
+                                       cuda::std::conditional_t<N == 8, cuda::std::uint64_t, bytes16>>;
 
 namespace detail {
 
@@ -17,7 +17,8 @@ template <class Step, class State, class = void>
 inline constexpr bool has_done = false;
 template <class Step, class State>
 inline constexpr bool has_done<
-    Step, State, cuda::std::void_t<decltype(cuda::std::declval<Step&>().done(cuda::std::declval<const State&>()))>> = true;
+    Step, State, cuda::std::void_t<decltype(cuda::std::declval<Step&>().done(cuda::std::declval<const State&>()))>> =
+    true;
 
 // Wider loops take less time a byte, but cost more at a row's edges.
 enum class pace { short_rows, medium_rows, long_rows };
@@ -104,10 +105,11 @@ struct walker {
     }
   }
 
-  // Walks `bytes` bytes at a shared-memory address. For a natural walk, `out` stands to a 16-byte boundary as `in` does,
-  // scaled by the elements' sizes. Others read whole aligned words around the bytes.
+  // Walks `bytes` bytes at a shared-memory address. For a natural walk, `out` stands to a 16-byte boundary as `in`
+  // does, scaled by the elements' sizes. Others read whole aligned words around the bytes.
   template <class Step, class State>
-  static WARPMEM_DEVICE void walk(Step& step, cell<State>& state, unsigned in, unsigned out, unsigned bytes, pace speed) {
+  static WARPMEM_DEVICE void walk(Step& step, cell<State>& state, unsigned in, unsigned out, unsigned bytes,
+                                  pace speed) {
     cursor<Step, State> at{step, state, in, out, in + bytes};
     if constexpr (natural) {
       if (at.in & 1) at.template once<1>();
@@ -128,7 +130,8 @@ struct walker {
       at.template repeat<unit>();
       if constexpr (Piece != 0) {
         if (at.in < at.end) {
-          run_last_piece(step, state, read_window<unit, 4, in_align>(shared_pointer(at.in)), at.end - at.in, shared_pointer(at.out), access<>{});
+          run_last_piece(step, state, read_window<unit, 4, in_align>(shared_pointer(at.in)), at.end - at.in,
+                         shared_pointer(at.out), access<>{});
         }
       }
     }
@@ -155,7 +158,7 @@ struct walker {
 
     template <int Bytes>
     WARPMEM_DEVICE void take() {
-      constexpr int made = out_bytes(Bytes), made_word = widest_word(made);
+      constexpr int made = out_bytes(Bytes), made_word = widest_word(out_bytes(natural ? least(Bytes, 16) : Bytes));
       words_for<Bytes> value;
       if constexpr (natural && Bytes <= 16) {
         // Rows lie in a tile as they do in memory, so some lanes meet in a bank. That costs less than spreading them.
@@ -166,7 +169,8 @@ struct walker {
       }
       [[maybe_unused]] const auto result = run<Bytes>(step, state, value);
       if constexpr (writes) {
-        write_exact<made, most(4, made_word), (natural ? made_word : least(out_align, made_word))>(shared_pointer(in_place ? in : out), result);
+        write_exact<made, most(4, made_word), (natural ? made_word : least(out_align, made_word))>(
+            shared_pointer(in_place ? in : out), result);
         out += made;
       }
       in += Bytes;

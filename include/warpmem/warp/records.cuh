@@ -63,14 +63,16 @@ class warp_records {
     char* to = detail::bytes_of(records.data());
     if constexpr (direct) {
       const detail::access<detail::mark_of<Span>> memory;
-      if (warp.rank < count) detail::write_exact<size, align, align>(to + warp.rank * size, detail::to_words(value), memory);
+      if (warp.rank < count)
+        detail::write_exact<size, align, align>(to + warp.rank * size, detail::to_words(value), memory);
     } else {
       char* image = shared.bytes + detail::misalignment(to, 16);
       if (warp.rank < count) detail::write_record<size, align>(image, warp.rank, detail::to_words(value));
       __syncwarp(lane_mask(warp));
       if (is_whole(to, count)) {
         for_whole_words(warp, [&](int at) {
-          detail::access<detail::mark_of<Span>>{}.template store<16>(to + at, detail::access<>{}.load<16>(shared.bytes + at));
+          detail::access<detail::mark_of<Span>>{}.template store<16>(to + at,
+                                                                     detail::access<>{}.load<16>(shared.bytes + at));
         });
       } else {
         detail::flush<detail::mark_of<Span>>(warp, to, image, count * size);
@@ -119,8 +121,8 @@ class warp_records {
     __syncwarp(lane_mask(chosen.warp));
     for_words(chosen, to, [&](auto width, unsigned in_shared, size_t in_global) {
       constexpr int bytes = decltype(width)::value;
-      detail::access<detail::mark_of<Span>>{}.template store<bytes>(to + in_global,
-                                                                    detail::access<>{}.load<bytes>(shared.bytes + in_shared));
+      detail::access<detail::mark_of<Span>>{}.template store<bytes>(
+          to + in_global, detail::access<>{}.load<bytes>(shared.bytes + in_shared));
     });
     __syncwarp(lane_mask(chosen.warp));
   }

@@ -21,7 +21,8 @@ struct alignas(16) errand {
   unsigned shared, words;
 };
 
-// A warp's shared memory, by address: 32 errands, room for inputs, and room for outputs.
+// A warp's shared memory, by address: 32 errands, room for inputs, and room for outputs. Windows reach a word before
+// and after the rooms.
 struct workspace {
   unsigned base;
   unsigned part_words;  // what each of 32 busy lanes takes in a round; even
@@ -29,15 +30,17 @@ struct workspace {
   // Parts lie an odd number of words apart, so that lanes in step use different banks.
   static WARPMEM_HOST_DEVICE constexpr unsigned stride(unsigned words) { return words * 16 + 16; }
   WARPMEM_HOST_DEVICE constexpr unsigned room() const { return 32 * stride(part_words); }
-  WARPMEM_HOST_DEVICE constexpr unsigned inputs() const { return base + 32 * sizeof(errand); }
+  WARPMEM_HOST_DEVICE constexpr unsigned inputs() const { return base + 32 * sizeof(errand) + 16; }
   WARPMEM_HOST_DEVICE constexpr unsigned outputs() const { return inputs() + room(); }
   WARPMEM_DEVICE errand* errands() const { return reinterpret_cast<errand*>(shared_pointer(base)); }
 };
 
 template <class Walker, cache_mark InMark, cache_mark OutMark>
 struct rounds {
+  static constexpr bool writes = Walker::writes;
   // 256 bytes a lane keep DRAM efficient. Wider outputs take a smaller part, to stay within the same room.
-  static constexpr unsigned usual_words = most<unsigned>(16 / power_above(divide_up(Walker::out_size, Walker::in_size)), 2);
+  static constexpr unsigned usual_words =
+      most<unsigned>(16 / power_above(divide_up(Walker::out_size, Walker::in_size)), 2);
   static constexpr unsigned least_words = round_up(divide_up(Walker::unit + 15, 16), 2);
   static constexpr bool fits = least_words <= usual_words && Walker::out_size <= 16 * Walker::in_size;
 
@@ -45,7 +48,7 @@ struct rounds {
     return round_up(Walker::out_bytes(words * 16), 16) | 16;
   }
 
-  // The size of a workspace. Windows reach a word past its contents.
+  // The size of a workspace.
   static WARPMEM_HOST_DEVICE constexpr unsigned shared_bytes(unsigned part_words) {
     const workspace space{0, part_words};
     const unsigned made = most(32 * (Walker::out_bytes(part_words * 16) + 32), Walker::out_bytes(space.room()));
@@ -119,7 +122,8 @@ struct rounds {
     if (warp.size == 32 && longest <= 32) {
       // 4 to 32 lanes serve an errand, and each lane reads several errands before it waits for any.
       constexpr unsigned depth = sizeof(prepare(nullptr)) < 16 ? 4 : 2;
-      const unsigned shift = 32 - __clz(most(longest, 4u) - 1), word = warp.rank & ((1u << shift) - 1), step = 32 >> shift;
+      const unsigned shift = 32 - __clz(most(longest, 4u) - 1), word = warp.rank & ((1u << shift) - 1),
+                     step = 32 >> shift;
 #pragma unroll 1
       for (unsigned first = warp.rank >> shift; first < parts; first += depth * step) {
         errand next[depth];

@@ -20,7 +20,8 @@ class warp_sequences {
 
  public:
   struct alignas(16) storage {
-    char bytes[detail::most(engine<void>::shared_bytes(engine<void>::usual_words), engine<Out>::shared_bytes(engine<Out>::usual_words))];
+    char bytes[detail::most(engine<void>::shared_bytes(engine<void>::usual_words),
+                            engine<Out>::shared_bytes(engine<Out>::usual_words))];
   };
 
   // state = step(state, value) for each value of `row`, or until `step.done(state)`. Returns the last state.
@@ -49,7 +50,8 @@ class warp_sequences {
     detail::cell<State> state;
     state.set(start);
     while (__any_sync(lane_mask(warp), row.bytes != 0)) {
-      Engine::run(warp, {detail::shared_address(shared.bytes), Engine::usual_words}, detail::extent_of(values), row, step, state);
+      Engine::run(warp, {detail::shared_address(shared.bytes), Engine::usual_words}, detail::extent_of(values), row,
+                  step, state);
     }
     return state.value;
   }

@@ -27,7 +27,8 @@ __global__ void read_table(const __grid_constant__ typename Table::handle source
   }
 }
 
-template <class T, size_t Rows, size_t Columns, placement Where = warpmem::table<T, Rows, Columns>::where, size_t... Budget>
+template <class T, size_t Rows, size_t Columns, placement Where = warpmem::table<T, Rows, Columns>::where,
+          size_t... Budget>
 void check_table() {
   using table = warpmem::table<T, Rows, Columns, Where, Budget...>;
   array<T> values(Rows * Columns);

@@ -53,5 +53,6 @@ bool EVERY_CALL(warpmem::span<usage::fields> records, warpmem::span<char> bytes,
   const l2_pin scope(numbers);
   usage::primitives<weights><<<1, 32>>>(bytes, records, table_owner<weights>().handle());
   return transform(records, records, usage::rotate{}) || gather(records, numbers, records) || pin(bytes) ||
-         fold(ragged(bytes, numbers), 0, usage::hash{}, numbers) || transduce(uniform(bytes, 9), '\0', usage::scan{}, bytes);
+         fold(ragged(bytes, numbers), 0, usage::hash{}, numbers) ||
+         transduce(uniform(bytes, 9), '\0', usage::scan{}, bytes);
 }

@@ -1,4 +1,5 @@
 // Every statement here must fail a static_assert whose message says what to do.
+// clang-tidy skips this file: it is meant not to compile
 #include <string>
 #include <vector>
 
@@ -18,23 +19,23 @@ struct add_in_place {
   __device__ int operator()(int& sum, int x) const { return sum += x; }
 };
 
-void calls(span<int> ints, span<const int> constants, span<float> floats, span<float3> points, span<std::string> strings,
-           span<short> shorts, std::vector<int> vector) {
-  (void)copy(strings, strings);                            // says: specialise warpmem::is_bitwise_copyable
-  (void)copy(vector, ints);                                // says: warpmem::as_span(container)
-  (void)copy(ints, floats);                                // says: convert with transform
-  (void)transform(ints, constants, twice{});               // says: of non-const elements
-  (void)transform(points, ints, twice{});                  // says: op must take one element of each input
-  (void)transform(ints, points, twice{});                  // says: op must return the output's element type
-  (void)gather(ints, floats, ints);                        // says: indices must be a span of integers
-  (void)fold(ints, 0, add{}, ints);                        // says: fold and transduce take rows
-  (void)fold(ragged(ints, shorts), 0, add{}, ints);        // says: 32- or 64-bit integers
-  (void)transduce(uniform(ints, 2), ints, add{}, ints);    // says: write per_row(starts)
-  (void)fold(uniform(ints, 2), 0, add_in_place{}, ints);   // says: step must take (state, element)
-  (void)pieces<5>(uniform(ints, 2));                       // says: N is 4, 8 or 16
+void calls(span<int> ints, span<const int> constants, span<float> floats, span<float3> points,
+           span<std::string> strings, span<short> shorts, std::vector<int> vector) {
+  (void)copy(strings, strings);                           // says: specialise warpmem::is_bitwise_copyable
+  (void)copy(vector, ints);                               // says: warpmem::as_span(container)
+  (void)copy(ints, floats);                               // says: convert with transform
+  (void)transform(ints, constants, twice{});              // says: of non-const elements
+  (void)transform(points, ints, twice{});                 // says: op must take one element of each input
+  (void)transform(ints, points, twice{});                 // says: op must return the output's element type
+  (void)gather(ints, floats, ints);                       // says: indices must be a span of integers
+  (void)fold(ints, 0, add{}, ints);                       // says: fold and transduce take rows
+  (void)fold(ragged(ints, shorts), 0, add{}, ints);       // says: 32- or 64-bit integers
+  (void)transduce(uniform(ints, 2), ints, add{}, ints);   // says: write per_row(starts)
+  (void)fold(uniform(ints, 2), 0, add_in_place{}, ints);  // says: step must take (state, element)
+  (void)pieces<5>(uniform(ints, 2));                      // says: N is 4, 8 or 16
 }
 
-table<float, 8, 8, placement::permute> permuted;           // says: placement::shared would do
-table<float, 4096, 8, placement::shared> shared;           // says: 48 KiB of shared memory: placement::global would do
-table<float, 4096, 8, placement::constant> constant;       // says: 64 KiB: placement::global would do
-table<float, 4096, 1, placement::shuffle> shuffled;        // says: exceeds 32 registers a lane
+table<float, 8, 8, placement::permute> permuted;      // says: placement::shared would do
+table<float, 4096, 8, placement::shared> shared;      // says: 48 KiB of shared memory: placement::global would do
+table<float, 4096, 8, placement::constant> constant;  // says: 64 KiB: placement::global would do
+table<float, 4096, 1, placement::shuffle> shuffled;   // says: exceeds 32 registers a lane

@@ -15,17 +15,23 @@ using sequences = on_device;
 using octet = record<1>;
 constexpr unsigned seed = 2166136261u;
 
-// Offsets for each kind of column, about `total` elements in all: short rows that make tiles, long ones that make rounds,
-// and mixtures that move between the two, all with empty rows among them.
+// Offsets for each kind of column, about `total` elements in all: short rows that make tiles, long ones that make
+// rounds, and mixtures that move between the two, all with empty rows among them.
 template <class Offset>
 std::vector<std::vector<Offset>> columns(size_t total) {
   std::mt19937 random(6);
-  std::vector<std::vector<Offset>> all{{5}, {0, 0}, {3, 4}, std::vector<Offset>(5000, 9), {1, static_cast<Offset>(total / 3)}};
+  std::vector<std::vector<Offset>> all{
+      {5}, {0, 0}, {3, 4}, std::vector<Offset>(5000, 9), {1, static_cast<Offset>(total / 3)}};
   for (int kind = 0; kind < 7; ++kind) {
     std::vector<Offset> offsets{static_cast<Offset>(random() % 40)};
     while (static_cast<size_t>(offsets.back()) < (kind == 0 ? total / 4 : total)) {
       const size_t draw = random(), phase = offsets.size() / 150 % 2;
-      const size_t lengths[] = {draw % 21, draw % 257, draw % 1200, draw % 5000, 128, draw % 97 == 0 ? 9000 : draw % 40,
+      const size_t lengths[] = {draw % 21,
+                                draw % 257,
+                                draw % 1200,
+                                draw % 5000,
+                                128,
+                                draw % 97 == 0 ? 9000 : draw % 40,
                                 draw % (phase == 0 ? 30 : 700)};
       offsets.push_back(offsets.back() + (kind != 4 && random() % 7 == 0 ? 0 : lengths[kind]));
     }

@@ -33,9 +33,13 @@ void check_beside_thrust() {
   thrust::device_vector<long long> sums(2);
   const int bias = 2;
   ASSERT_CUDA(copy(as_span(in), as_span(copied)));
-  ASSERT_CUDA(transform(span<const int, 6>(as_span(copied).data(), 6), as_span(squares), [=] __device__(int x) { return x * x + bias; }));
-  ASSERT_CUDA(fold(uniform(as_span(squares), 3), 0, [] __device__(long long sum, int x) { return sum * 100 + x; }, as_span(sums), 0));
-  ASSERT_CUDA(transduce(uniform(as_span(in), 3), 0, [] __device__(int& sum, int x) { return sum += x; }, as_span(copied)));
+  ASSERT_CUDA(transform(span<const int, 6>(as_span(copied).data(), 6), as_span(squares),
+                        [=] __device__(int x) { return x * x + bias; }));
+  ASSERT_CUDA(fold(
+      uniform(as_span(squares), 3), 0, [] __device__(long long sum, int x) { return sum * 100 + x; }, as_span(sums),
+      0));
+  ASSERT_CUDA(
+      transduce(uniform(as_span(in), 3), 0, [] __device__(int& sum, int x) { return sum += x; }, as_span(copied)));
   std::vector<int> scanned(6);
   thrust::copy(copied.begin(), copied.end(), scanned.begin());
   EXPECT_EQ(scanned, (std::vector<int>{3, 4, 8, 1, 6, 15}));
@@ -50,7 +54,8 @@ void check_admitted_types() {
   array<__half2> pairs(333, 4);
   array<handle> handles(333, 8);
   ASSERT_CUDA(transform(pairs.all(), pairs.all(), [] __device__(__half2 pair) { return __lowhigh2highlow(pair); }));
-  ASSERT_CUDA(transform(handles.all(), handles.all(), [] __device__(const handle& old) { return handle(old.id ^ 77); }));
+  ASSERT_CUDA(
+      transform(handles.all(), handles.all(), [] __device__(const handle& old) { return handle(old.id ^ 77); }));
   for (size_t i = 0; i < 333; ++i) {
     std::rotate(pairs.mirror() + 4 * i, pairs.mirror() + 4 * i + 2, pairs.mirror() + 4 * i + 4);
     handles.mirror()[4 * i] ^= 77;
@@ -120,7 +125,8 @@ void check_huge_arrays() {
   failures(size, [=] __device__(size_t i) { return in[i] = pattern(i), true; });
 
   ASSERT_CUDA(transform(in, out, scramble<octet>{}));
-  EXPECT_EQ(0u, failures(size, [=] __device__(size_t i) { return out[i].at[0] == scramble<octet>{}(pattern(i)).at[0]; }));
+  EXPECT_EQ(0u,
+            failures(size, [=] __device__(size_t i) { return out[i].at[0] == scramble<octet>{}(pattern(i)).at[0]; }));
   ASSERT_CUDA(copy(in, out));
   EXPECT_EQ(0u, failures(size, [=] __device__(size_t i) { return out[i].at[0] == pattern(i).at[0]; }));
 

@@ -16,7 +16,8 @@ __global__ void mark_lines(span<const unsigned> values) {
   __shared__ unsigned local[4];
   const auto block = cooperative_groups::this_thread_block();
   warpmem::apply_access_property(values.data(), values.size_bytes(), persisting{});
-  warpmem::apply_access_property(block, values.data(), cuda::aligned_size_t<4>(values.size_bytes()), cuda::access_property::normal{});
+  warpmem::apply_access_property(block, values.data(), cuda::aligned_size_t<4>(values.size_bytes()),
+                                 cuda::access_property::normal{});
   warpmem::apply_access_property(local, sizeof(local), persisting{});
 }
 
@@ -43,7 +44,8 @@ struct note_line {
 // How often each of the first six lines is visited.
 std::vector<size_t> visited(size_t begin, size_t bytes, size_t threads) {
   std::vector<size_t> visits(6);
-  for (size_t rank = 0; rank < threads; ++rank) warpmem::detail::for_lines(begin, bytes, rank, threads, note_line{visits.data()});
+  for (size_t rank = 0; rank < threads; ++rank)
+    warpmem::detail::for_lines(begin, bytes, rank, threads, note_line{visits.data()});
   return visits;
 }
 

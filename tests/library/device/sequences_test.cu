@@ -35,7 +35,8 @@ TEST_F(sequences, ragged_elements_of_other_types) {
 TEST_F(sequences, uniform_and_pitched_rows_with_a_state_each) {
   for (const size_t length : {0, 1, 7, 64, 100, 128, 1001, 5000}) {
     for (const size_t padding : {0, 3, 200}) {
-      const size_t count = length > 1000 ? 35 : 333, pitch = length + padding, out_pitch = length + padding / 3 * (length % 2);
+      const size_t count = length > 1000 ? 35 : 333, pitch = length + padding,
+                   out_pitch = length + padding / 3 * (length % 2);
       array<octet> in((count - 1) * pitch + length, padding % 16), out((count - 1) * out_pitch + length, 5);
       array<unsigned> starts(count), finals(count, 0, 4), hashes(count);
       const auto rows = warpmem::pitched(in.in().data(), length, count, pitch);
@@ -48,7 +49,8 @@ TEST_F(sequences, uniform_and_pitched_rows_with_a_state_each) {
                             warpmem::pitched(out.data(), length, count, out_pitch)));
       for (size_t r = 0; r < count; ++r) {
         unsigned state = starts.get(r);
-        for (size_t i = 0; i < length; ++i) out.set(r * out_pitch + i, cipher_step<octet>{}(state, in.get(r * pitch + i)));
+        for (size_t i = 0; i < length; ++i)
+          out.set(r * out_pitch + i, cipher_step<octet>{}(state, in.get(r * pitch + i)));
         finals.set(r, state);
         hashes.set(r, state);
       }
@@ -84,14 +86,16 @@ TEST_F(sequences, refuse_wrong_arguments_and_write_nothing) {
   EXPECT_INVALID(fold(rows, seed, hash_step{}, as_results(offsets.data())));
   EXPECT_INVALID(fold(rows, seed, hash_step{}, as_results(out.data() + 1)));
   EXPECT_INVALID(transduce(rows, seed, cipher_step<octet>{}, out.all().first(99)));
-  EXPECT_INVALID(transduce(ragged(values.in().first(99), offsets.in()), seed, cipher_step<octet>{}, values.all().last(99)));
+  EXPECT_INVALID(
+      transduce(ragged(values.in().first(99), offsets.in()), seed, cipher_step<octet>{}, values.all().last(99)));
   const auto equal = warpmem::uniform(values.in(), 25);
   EXPECT_INVALID(fold(warpmem::uniform(values.in(), 24), per_row(states.in().first(4)), hash_step{}, results.all()));
   EXPECT_INVALID(fold(equal, per_row(states.in()), hash_step{}, results.all()));
   EXPECT_INVALID(fold(equal, per_row(states.in().first(4), states.all().last(4)), hash_step{}, results.all()));
   EXPECT_INVALID(fold(equal, per_row(states.in().first(4), results.all()), hash_step{}, results.all()));
   EXPECT_TRUE(values.matches() && out.matches() && results.matches() && states.matches());
-  EXPECT_EQ(cudaSuccess, fold(ragged(values.in(), offsets.in().first(0)), seed, hash_step{}, results.all().first(0), nullptr));
+  EXPECT_EQ(cudaSuccess,
+            fold(ragged(values.in(), offsets.in().first(0)), seed, hash_step{}, results.all().first(0), nullptr));
 }
 
 // One bad offset among `rows` rows of `length`.

@@ -21,7 +21,9 @@ struct piece_cipher {
 };
 
 struct with_length {
-  __host__ __device__ unsigned long long operator()(unsigned state, size_t length) const { return length << 32 | state; }
+  __host__ __device__ unsigned long long operator()(unsigned state, size_t length) const {
+    return length << 32 | state;
+  }
 };
 
 template <int N>
@@ -86,7 +88,8 @@ TEST_F(sequences, a_step_stages_its_table_and_ends_its_row_early) {
     ASSERT_CUDA(fold(ragged(in.in(), bounds.in()), position(0, 0), weigh_until{}, results.all()));
     for (size_t r = 0; r < results.size(); ++r) {
       position now(0, 0);
-      for (size_t i = offsets[r]; i < offsets[r + 1] && now.sum % 509 != 508; ++i) now = {now.steps + 1, now.sum + in.get(i) * in.get(i) + 1};
+      for (size_t i = offsets[r]; i < offsets[r + 1] && now.sum % 509 != 508; ++i)
+        now = {now.steps + 1, now.sum + in.get(i) * in.get(i) + 1};
       results.set(r, now);
     }
     ASSERT_TRUE(results.matches());
@@ -97,9 +100,11 @@ template <class In, class Out, int Word>
 void check_interleaved() {
   for (const size_t length : {0, 1, 17, 100, 700}) {
     for (const size_t count : {1, 33, 70}) {
-      const size_t size = warpmem::interleaved_size<In, Word>(length, count), word = warpmem::interleaved_size<In, Word>(1, 1);
+      const size_t size = warpmem::interleaved_size<In, Word>(length, count),
+                   word = warpmem::interleaved_size<In, Word>(1, 1);
       const size_t offset = count % 2;
-      array<In> in(length * count, offset * alignof(In)), woven(size, 3 * offset * alignof(In)), back(length * count, 0, 9);
+      array<In> in(length * count, offset * alignof(In)), woven(size, 3 * offset * alignof(In)),
+          back(length * count, 0, 9);
       array<Out> out(size, offset * alignof(Out));
       array<unsigned> hashes(count);
       const auto rows = warpmem::interleaved<Word>(woven.all(), length, count);
@@ -107,7 +112,8 @@ void check_interleaved() {
       ASSERT_CUDA(fold(rows, seed, hash_step{}, hashes.all()));
       ASSERT_CUDA(transduce(rows, seed, cipher_step<Out>{}, out.all()));
       ASSERT_CUDA(warpmem::deinterleave(rows, back.all()));
-      EXPECT_INVALID(fold(warpmem::interleaved<Word>(woven.all(), length + word, count), seed, hash_step{}, hashes.all()));
+      EXPECT_INVALID(
+          fold(warpmem::interleaved<Word>(woven.all(), length + word, count), seed, hash_step{}, hashes.all()));
       for (size_t r = 0; r < count; ++r) {
         unsigned state = seed;
         for (size_t i = 0; i < length; ++i) {

@@ -21,10 +21,12 @@ testing::AssertionResult transforms_correctly(size_t count, size_t from, size_t 
 // tile's size, and one more and one fewer.
 template <class In, class Out = In>
 void check_lengths() {
-  for (const size_t count : {0, 1, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 1023, 1024, 1025}) {
+  for (const size_t count :
+       {0, 1, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 1023, 1024, 1025}) {
     if (count * sizeof(In) > 70000) continue;
     ASSERT_TRUE((transforms_correctly<In, Out>(count, 0, 0)));
-    ASSERT_TRUE((transforms_correctly<In, Out>(count, (count % 15 + 1) * alignof(In), (count % 13 + 1) * alignof(Out))));
+    ASSERT_TRUE(
+        (transforms_correctly<In, Out>(count, (count % 15 + 1) * alignof(In), (count % 13 + 1) * alignof(Out))));
   }
 }
 
@@ -120,7 +122,9 @@ void check_pitched() {
       if (length * count * sizeof(Out) > 300000) continue;
       const size_t in_pitch = length * sizeof(In) + random() % 40 * alignof(In);
       const size_t out_pitch = length * sizeof(Out) + random() % 3 * 7 * alignof(Out);
-      const auto extent = [&](size_t pitch, size_t size) { return count == 0 ? 0 : (count - 1) * pitch + length * size; };
+      const auto extent = [&](size_t pitch, size_t size) {
+        return count == 0 ? 0 : (count - 1) * pitch + length * size;
+      };
       array<byte> in(extent(in_pitch, sizeof(In)), random() % 16 * alignof(In));
       array<byte> out(extent(out_pitch, sizeof(Out)), random() % 16 * alignof(Out));
       ASSERT_CUDA(transform(pitched(reinterpret_cast<const In*>(in.data()), length, count, in_pitch),

@@ -84,7 +84,8 @@ void check_shuffles() {
   for (size_t t = 0; t < 32; ++t) {
     const byte *own = in.mirror() + 16 * t, *next = own + 16;
     for (size_t i = 0; i < 16; ++i) {
-      const byte expected[] = {i == t % 16 ? next[t * 7 % 16] : own[i], own[next[i] % 16], own[15 - i], own[i ^ 1], own[i ^ 3], own[i ^ 7]};
+      const byte expected[] = {
+          i == t % 16 ? next[t * 7 % 16] : own[i], own[next[i] % 16], own[15 - i], own[i ^ 1], own[i ^ 3], own[i ^ 7]};
       for (size_t k = 0; k < 6; ++k) out.mirror()[(6 * t + k) * 16 + i] = expected[k];
     }
     std::reverse(odd.mirror() + 7 * t, odd.mirror() + 7 * t + 7);

@@ -16,7 +16,8 @@ __device__ span<T> for_warp(span<T> all) {
 
 // Loads and scatters, then gathers and stores. Lanes past the end report what they loaded.
 template <class T>
-__global__ void move_records(span<const T> in, span<const short> order, span<T> scattered, span<T> gathered, span<T> loaded) {
+__global__ void move_records(span<const T> in, span<const short> order, span<T> scattered, span<T> gathered,
+                             span<T> loaded) {
   using records = warpmem::warp_records<T>;
   __shared__ typename records::storage storage[3];
   const auto warp = cg::tiled_partition<32>(cg::this_thread_block());
@@ -31,7 +32,8 @@ template <class T>
 void check_records() {
   std::mt19937 random(1);
   for (const dim3 block : block_shapes) {
-    for (size_t offset = 0; offset <= 16; offset += std::max<size_t>(alignof(T), 5 - 4 * (offset == 15)) / alignof(T) * alignof(T)) {
+    for (size_t offset = 0; offset <= 16;
+         offset += std::max<size_t>(alignof(T), 5 - 4 * (offset == 15)) / alignof(T) * alignof(T)) {
       const size_t threads = threads_of(block), count = offset % 3 == 0 ? threads : threads * 2 / 3;
       std::vector<short> order(count);
       std::iota(order.begin(), order.end(), 0);
@@ -94,7 +96,8 @@ void check_walks() {
     const unsigned threads = threads_of(block);
     if (threads > 64) continue;
     std::vector<unsigned> offsets{0};
-    for (unsigned t = 0; t < threads; ++t) offsets.push_back(offsets.back() + (t % 5 == 1 ? 0 : random() % (t % 16 == 0 ? 9000 : 300)));
+    for (unsigned t = 0; t < threads; ++t)
+      offsets.push_back(offsets.back() + (t % 5 == 1 ? 0 : random() % (t % 16 == 0 ? 9000 : 300)));
     array<In> in(offsets.back(), alignof(In));
     array<Out> out(offsets.back(), 3 * alignof(Out), 20);
     array<unsigned> states(threads);
@@ -121,7 +124,9 @@ TEST_F(warp_DeathTest, bad_indices_and_sizes_stop_the_kernel) {
   using T = record<7>;
   const array<T> in(2), out(3);
   const array<short> beyond({0, 2}, 0), negative({0, -1}, 0);
-  const auto move = [&](span<const short> order) { move_records<<<1, 2>>>(in.in(), order, out.all(), out.all(), out.all()); };
+  const auto move = [&](span<const short> order) {
+    move_records<<<1, 2>>>(in.in(), order, out.all(), out.all(), out.all());
+  };
   EXPECT_ASSERTION(move(beyond.in()), "outside the source");
   EXPECT_ASSERTION(move(negative.in()), "outside the target");
   const array<byte> bytes(9);
