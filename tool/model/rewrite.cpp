@@ -91,8 +91,26 @@ bool saves_or_restores(const machine_access& spill, const std::vector<machine_ac
              [&](const machine_access& each) { return each.ptx_line < first_line && each.offset == spill.offset; });
 }
 
+// Whether one comparison decides when a loop ends. If not, its copies are a complete unrolling with early exits.
+bool is_counted(const ptx::function& function, const unrolled_loop& loop) {
+  const auto body = std::span(function.instructions).subspan(loop.first, loop.last + 1 - loop.first);
+  const ptx::operand* condition = nullptr;
+  unsigned exits = 0;
+  for (const ptx::instruction& each : body) {
+    if (each.opcode != "bra" || !each.guard || each.operands.empty()) continue;
+    const auto label = function.labels.find(each.operands[0].name);
+    if (label != function.labels.end() && label->second > loop.first && label->second <= loop.last) continue;
+    ++exits;
+    condition = &*each.guard;
+  }
+  return exits == 1 && std::ranges::any_of(body, [&](const ptx::instruction& each) {
+           return each.opcode == "setp" && !each.operands.empty() && each.operands[0].name == condition->name;
+         });
+}
+
 std::vector<unrolled_loop> find_unrolled_loops(const ptx::function& function, const std::vector<rewrite>& rewrites) {
-  constexpr unsigned copies = 4 + 2 + 1;
+  // With an unsigned counter there is an eighth copy, for a loop that starts past its end.
+  const auto is_unrolled = [](const rewrite& each) { return each.copies == 4 + 2 + 1 || each.copies == 8; };
   std::vector<unrolled_loop> loops;
   std::uint32_t free_from = 1;  // only innermost loops count, and one is entered from the instruction before it
   for (std::uint32_t last = 0; last < function.instructions.size(); ++last) {
@@ -102,7 +120,8 @@ std::vector<unrolled_loop> find_unrolled_loops(const ptx::function& function, co
     if (label == function.labels.end() || label->second > last) continue;
     const std::uint32_t first = label->second;
     const auto body = std::span(rewrites).subspan(first, last - first);
-    if (first >= free_from && std::ranges::count(body, copies, &rewrite::copies) > 0) loops.push_back({first, last});
+    if (first >= free_from && std::ranges::any_of(body, is_unrolled) && is_counted(function, {first, last}))
+      loops.push_back({first, last});
     free_from = last + 1;
   }
   return loops;

@@ -9,13 +9,21 @@ namespace {
 
 using step_list = std::array<std::int64_t, warp_size>;
 
+// Whether a whole warp is plainly irregular: no step is 0, and no three in a row have two alike. Scattered lanes are
+// the costliest to count, and this spares them the rest of the analysis.
+bool is_jumbled(const request& access) {
+  std::array<std::uint64_t, warp_size + 2> steps{};
+  for (unsigned lane = 0; lane + 1 < warp_size; ++lane)
+    steps[lane] = access.addresses[lane + 1] - access.addresses[lane];
+  std::uint64_t alike = 0;
+  for (unsigned i = 0; i + 1 < warp_size; ++i) {
+    alike += std::uint64_t{steps[i] == 0} + (steps[i] == steps[i + 1]) + (steps[i] == steps[i + 2]);
+  }
+  return alike == 0;
+}
+
 // The step that two thirds of the first `count` have, or 0.
 std::int64_t usual(const step_list& steps, unsigned count) {
-  // If so many are equal, some neighbours or next neighbours are. That rules out scattered lanes at little cost.
-  unsigned repeats = count < 3;
-  for (unsigned i = 2; i < count; ++i)
-    repeats += (steps[i] == steps[i - 1]) + (steps[i] == steps[i - 2]) + (steps[i - 1] == steps[i - 2]);
-  if (repeats == 0) return 0;
   std::int64_t candidate = 0;
   unsigned lead = 0;
   for (unsigned i = 0; i < count; ++i) {  // Boyer and Moore's majority vote
@@ -29,6 +37,7 @@ std::int64_t usual(const step_list& steps, unsigned count) {
 
 spacing spacing_of(const request& access) {
   if (std::popcount(access.active) < 3) return {};
+  if (~access.active == 0 && is_jumbled(access)) return {spacing::form::irregular};
   // Past an inactive lane, code may skip an element (a guarded copy) or not (a compaction), so try both readings.
   step_list by_rank, by_lane, gaps;
 

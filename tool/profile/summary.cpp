@@ -22,10 +22,13 @@ void locate(access& result, const executor::instruction_site& site) {
   const ptx::source_line* line = ptx::user_line(chain);
   if (line == nullptr) return;
   if (ptx::is_library_path(line->file)) {
-    // A library's kernel is often one call. The innermost line in its own folder tells its parts apart.
+    // A library's kernel is often one call. The innermost line in its folder or a sibling tells its parts apart,
+    // but for the helpers in detail/, which all of them use.
     const std::filesystem::path folder = std::filesystem::path(line->file).parent_path();
     line = &*std::ranges::find_if(chain, [&](const ptx::source_line& each) {
-      return each.line != 0 && std::filesystem::path(each.file).parent_path() == folder;
+      const std::filesystem::path own = std::filesystem::path(each.file).parent_path();
+      return each.line != 0 &&
+             (own == folder || (own.parent_path() == folder.parent_path() && own.filename() != "detail"));
     });
   }
   result.at = {line->file, line->line, line->column};

@@ -76,6 +76,7 @@ void tally::count(warp_id from, model::lane_mask active, const std::uint64_t* ad
   ++last_.repeats;
   const std::uint64_t sector = base / model::sector_bytes;
   if (space_ == memory_space::global && std::exchange(last_.noted_sector, sector + 1) != sector + 1) {
+    if (last_.near_sectors != 0) return seen_.sectors.insert_near(sector, last_.near_sectors);
     seen_.sectors.insert(sector, {last_.sectors.values.data(), last_.sectors.count});
   }
 }
@@ -97,7 +98,7 @@ void tally::learn_shape(model::lane_mask active, const std::uint64_t* addresses,
   std::uint64_t all_bits = 0;
   for (unsigned lane = 0; lane < model::warp_size; ++lane) {
     last_.offsets[lane] = addresses[lane] - base;
-    all_bits |= (active >> lane & 1) != 0 ? last_.offsets[lane] : 0;
+    all_bits |= last_.offsets[lane] & -(std::uint64_t{active} >> lane & 1);
   }
   // Lanes that are whole sectors or words apart cost the same wherever the first lies within its own.
   const std::uint64_t low_bits = (space_ == memory_space::global ? model::sector_bytes : model::bank_bytes) - 1;
@@ -127,7 +128,13 @@ void tally::measure(warp_id from, const std::uint64_t* addresses, std::uint64_t 
       last_.retries = {1, lanes, loads.actual, loads.ideal};
     }
   }
-  for (unsigned i = 0; i < last_.sectors.count; ++i) last_.sectors.values[i] -= base / model::sector_bytes;
+  std::uint64_t all_bits = 0, near = 0;
+  for (std::uint64_t& sector : std::span(last_.sectors.values).first(last_.sectors.count)) {
+    sector -= base / model::sector_bytes;
+    all_bits |= sector;
+    near |= std::uint64_t{1} << sector % 64;
+  }
+  last_.near_sectors = all_bits < 64 ? near : 0;
 }
 
 model::cost tally::cost_of(const model::request& request) const {

@@ -67,7 +67,8 @@ class tally {
     counts traffic, retries;
     model::spacing spacing;
     bool straddles = false;
-    model::lane_values sectors{};  // from that address's sector
+    model::lane_values sectors{};    // from that address's sector
+    std::uint64_t near_sectors = 0;  // the same as bits, if all are among the next 64; else 0
     std::uint64_t repeats = 0;
     std::uint64_t noted_sector = 0;  // the last such sector from which `sectors` went into the set, plus 1
   };

@@ -28,11 +28,16 @@ operation operation_of(executor::access_kind kind) {
 
 }  // namespace
 
-tally& worker::find(const site_key& key, const model::rewrite& rewrite, std::uint32_t width) {
+void worker::add(std::unique_ptr<entry>& link, const site_key& key, const model::rewrite& rewrite,
+                 std::uint32_t width) {
+  link = std::make_unique<entry>(entry{key, tally(rewrite, key.space, key.kind, width), nullptr});
+}
+
+inline tally& worker::find(const site_key& key, const model::rewrite& rewrite, std::uint32_t width) {
   if (entries_.empty()) entries_.resize(plan_->sites.size());
   std::unique_ptr<entry>* link = &entries_[key.site];
   while (*link && (*link)->key != key) link = &(*link)->next;
-  if (!*link) *link = std::make_unique<entry>(entry{key, tally(rewrite, key.space, key.kind, width), nullptr});
+  if (!*link) add(*link, key, rewrite, width);
   return (*link)->counts;
 }
 

@@ -41,6 +41,10 @@ class alignas(64) worker {
 
   tally& find(const site_key& key, const model::rewrite& rewrite, std::uint32_t width);
 
+  // Apart from find, whose every call would otherwise make room on the stack for a tally.
+  [[gnu::noinline]] static void add(std::unique_ptr<entry>& link, const site_key& key, const model::rewrite& rewrite,
+                                    std::uint32_t width);
+
   const kernel_plan* plan_;
   std::vector<std::unique_ptr<entry>> entries_;  // by site
   std::map<site_key, counts> spills_;

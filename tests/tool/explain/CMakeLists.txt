@@ -1,7 +1,7 @@
 find_package(nlohmann_json 3.9 REQUIRED)
 
 set(hardware ${CMAKE_CURRENT_SOURCE_DIR}/../hardware/programs)
-foreach(name assorted irregular lanes matrices patterns reductions rewritten varied)
+foreach(name assorted branching irregular lanes matrices patterns reductions rewritten varied)
   warpmem_test_program(explain_${name} programs/${name}.cu -I${hardware} -w)
   list(APPEND programs test_program_explain_${name})
 endforeach()

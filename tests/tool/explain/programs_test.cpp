@@ -73,8 +73,8 @@ TEST_P(H100, CountedTheSame) {
   compare_totals(explain_program(GetParam()).report.at("launches"), recorded);
 }
 INSTANTIATE_TEST_SUITE_P(Accuracy, H100,
-                         testing::Values("assorted", "irregular", "lanes", "matrices", "reductions", "rewritten",
-                                         "varied"),
+                         testing::Values("assorted", "branching", "irregular", "lanes", "matrices", "reductions",
+                                         "rewritten", "varied"),
                          parameter_name);
 
 TEST(Findings, AreThoseThatTheCommentsExpect) {
@@ -120,17 +120,20 @@ TEST_P(Library, CoalescesAndGetsNoWarning) {
   const std::vector<std::string> calls = split(result.out, '\n');
   ASSERT_EQ(result.report.at("launches").size(), calls.size());
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    double sectors = 0;
-    for (const json& access : result.report["launches"][i].at("accesses")) {
-      if (access.at("space") == "global") sectors += access.at("sectors").get<double>();
+    // Each warp finds its share of ragged rows by reading some of their 4-byte offsets, at a cost that hardly grows.
+    const json& launch = result.report["launches"][i];
+    const bool is_ragged = calls[i].starts_with("ragged");
+    double moved = 0, searched = 0;
+    for (const json& access : launch.at("accesses")) {
+      const bool is_search = is_ragged && access.at("operation") == "load" && access.at("width") == 4;
+      if (access.at("space") == "global") (is_search ? searched : moved) += access.at("sectors").get<double>();
     }
     const double least = std::stod(split(calls[i], ' ').at(1));
-    EXPECT_GE(sectors, 0.99 * least) << calls[i];
-    // A shifted copy reads each word twice, from the cache. Ragged rows add a search that matters only at this small
-    // size.
-    const bool is_ragged = calls[i].find("-short") != std::string::npos ||
-                           calls[i].find("-medium") != std::string::npos || calls[i].find("-long") != std::string::npos;
-    EXPECT_LE(sectors, (is_ragged ? 2.1 : calls[i].starts_with("copy-shifted") ? 1.6 : 1.1) * least) << calls[i];
+    const double warps = launch.at("grid")[0].get<double>() * launch.at("block")[0].get<double>() / 32;
+    EXPECT_GE(moved + searched, 0.99 * least) << calls[i];
+    EXPECT_LE(searched, 500 * warps) << calls[i];
+    // A shifted copy reads each word twice, the second time from the cache.
+    EXPECT_LE(moved, (calls[i].starts_with("copy-shifted") ? 1.6 : is_ragged ? 1.25 : 1.1) * least) << calls[i];
   }
 }
 INSTANTIATE_TEST_SUITE_P(Sm, Library, testing::Values("75", "80", "90"), parameter_name);

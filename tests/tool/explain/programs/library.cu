@@ -84,8 +84,8 @@ int main() {
   walk_uniform("fold-64", "transduce-64", 64);
   walk_uniform("fold-100", "transduce-100", 100);
   walk_uniform("fold-1024", "transduce-1024", 1024);
-  walk_ragged("fold-short", "transduce-short", 24);
-  walk_ragged("fold-medium", "transduce-medium", 256);
-  walk_ragged("fold-long", "transduce-long", 4096);
+  walk_ragged("ragged-fold-short", "ragged-transduce-short", 24);
+  walk_ragged("ragged-fold-medium", "ragged-transduce-medium", 256);
+  walk_ragged("ragged-fold-long", "ragged-transduce-long", 4096);
   check(cudaDeviceSynchronize());
 }
