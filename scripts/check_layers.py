@@ -11,8 +11,8 @@ LAYERS = {
     "include/warpmem": ["detail", "thread", "warp", "block", "device"],
     "tool": ["ptx", "executor", "model", "profile", "rules", "render", "runtime", "cli"],
 }
-# Starting a child process depends on nothing, and serves several modules.
-SHARED = {"cli/process.hpp"}
+# These depend on nothing, and serve several modules.
+SHARED = {"cli/process.hpp", "runtime/protocol.hpp"}
 
 
 def problem(tree: str, folder: str, included: str) -> str | None:

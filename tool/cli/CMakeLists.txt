@@ -10,6 +10,7 @@ include(explain.cmake OPTIONAL)
 
 # The command looks for its runtime in ../lib/warpmem, so a prefix can be moved.
 add_dependencies(warpmem warpmem_cudart12 warpmem_cudart13)
+add_executable(warpmem::tool ALIAS warpmem)
 add_custom_target(warpmem_tool DEPENDS warpmem)
 set_target_properties(warpmem PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS warpmem RUNTIME DESTINATION bin)

@@ -67,6 +67,7 @@ class bulk_barrier {
     if constexpr (has_bulk_copy) {
       if (leader) asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address_) : "memory");
       unsigned complete;
+      // NOLINTNEXTLINE(bugprone-infinite-loop): the asm sets it
       do {
         asm volatile("{\n.reg .pred p;\nmbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;\nselp.b32 %0, 1, 0, p;\n}"
                      : "=r"(complete)

@@ -17,6 +17,12 @@ struct word_range {
   int first, last;
 };
 
+// The caller's first word, which may lie before the range. Members count from a 128-byte line of `global`, so that no
+// two of their requests share a line.
+WARPMEM_DEVICE int first_word(team group, const char* global, word_range whole) {
+  return whole.first - (group.size >= 8 ? misalignment(global + whole.first, 128) : 0) + group.rank * 16;
+}
+
 // Copies the edge words of a range that stick out of `readable`, and returns the words that are left to copy.
 template <cache_mark Mark>
 WARPMEM_DEVICE word_range fetch_edges(team group, char* image, const char* from, unsigned bytes, extent readable) {
@@ -43,7 +49,9 @@ template <cache_mark Mark>
 WARPMEM_DEVICE void fetch(team group, char* image, const char* from, unsigned bytes, extent readable) {
   const word_range whole = fetch_edges<Mark>(group, image, from, bytes, readable);
   const int stride = group.size * 16;
-  int at = whole.first + group.rank * 16;
+  int at = first_word(group, from, whole);
+  if (at >= whole.first && at < whole.last) fetch_word<Mark>(image + at, from + at);
+  at += stride;
   if constexpr (!has_async_copy) {
     // The compiler will not move a load above a store that might alias it, so keep several in flight by hand.
     for (; at + 3 * stride < whole.last; at += 4 * stride) {
@@ -97,10 +105,13 @@ WARPMEM_DEVICE word_range flush_edges(team group, char* to, const char* image, u
 template <cache_mark Mark, bool Congruent = true>
 WARPMEM_DEVICE void flush(team group, char* to, const char* image, unsigned bytes) {
   const word_range whole = flush_edges<Mark, Congruent>(group, to, image, bytes);
-#pragma unroll 4
-  for (int at = whole.first + group.rank * 16; at < whole.last; at += group.size * 16) {
+  const auto move = [&](int at) {
     access<Mark>{}.template store<16>(to + at, read_window<16, 16, (Congruent ? 16 : 1)>(image + at));
-  }
+  };
+  const int first = first_word(group, to, whole), stride = group.size * 16;
+  if (first >= whole.first && first < whole.last) move(first);
+#pragma unroll 2
+  for (int at = first + stride; at < whole.last; at += stride) move(at);
 }
 
 // The same by one bulk copy, where there are bulk copies. Those who wrote the image must have called `fence_for_bulk`

@@ -12,7 +12,8 @@ template <int Width, int Align, int Count>
 WARPMEM_DEVICE void shift_down(words<Count>& v, unsigned shift) {
 #pragma unroll
   for (int step = 2; step >= 1; --step) {
-    if (step * 4 >= Width || step * 4 < Align) continue;
+    if (step * 4 >= Width) continue;
+    if (step * 4 < Align) continue;
 #pragma unroll
     for (int i = 0; i < Count; ++i) v.at[i] = either(shift & (step * 4), v.at[least(i + step, Count - 1)], v.at[i]);
   }
@@ -31,7 +32,8 @@ WARPMEM_DEVICE void shift_up(words<Count>& v, unsigned shift) {
   }
 #pragma unroll
   for (int step = 1; step <= 2; ++step) {
-    if (step * 4 >= Width || step * 4 < Align) continue;
+    if (step * 4 >= Width) continue;
+    if (step * 4 < Align) continue;
 #pragma unroll
     for (int i = Count - 1; i > 0; --i) v.at[i] = either(shift & (step * 4), v.at[most(i - step, 0)], v.at[i]);
   }

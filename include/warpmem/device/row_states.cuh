@@ -49,16 +49,23 @@ struct row_ends {
 
   WARPMEM_DEVICE void finish(size_t row, const State& state, [[maybe_unused]] size_t length) const {
     if constexpr (PerRow) {
-      if (init.keeps_finals) reinterpret_cast<cell<State>*>(init.finals.data())[row].set(state);
+      if (init.keeps_finals) put(init.finals.data(), row, state);
     }
     if constexpr (!cuda::std::is_same_v<Finish, no_finish>) {
       static_assert(cuda::std::is_invocable_r_v<Result, Finish&, const State&, size_t>,
                     "fold: finish must take (state, length) and return the results' element type");
       Finish call = finisher;
-      reinterpret_cast<cell<Result>*>(results)[row].set(static_cast<Result>(call(state, length)));
+      put(results, row, static_cast<Result>(call(state, length)));
     } else if constexpr (!cuda::std::is_void_v<Result>) {
-      reinterpret_cast<cell<Result>*>(results)[row].set(state);
+      put(results, row, state);
     }
+  }
+
+  template <class T>
+  static WARPMEM_DEVICE void put(T* array, size_t row, const T& value) {
+    // Rows end out of order, but their neighbours follow soon enough for L2 to merge the stores.
+    // warpmem: allow(scattered-access, strided-access, struct-access)
+    reinterpret_cast<cell<T>*>(array)[row].set(value);
   }
 };
 

@@ -55,7 +55,7 @@ struct sequencer {
       const bool dense = rows.in_pitch == row_bytes && rows.out_pitch == rows.length * Walker::out_size;
       if (Walker::writes ? !dense : rows.in_pitch > 2 * row_bytes) return false;
     }
-    return in_bytes(rows, bounds.end - bounds.begin) + (count + 1) * offset_size + 64 <= shared.room();
+    return in_bytes(rows, bounds.end - bounds.begin) + (count + 1) * offset_size + 176 <= shared.room();
   }
 
   // Equal rows of a multiple of 128 bytes would put every lane of a tile in one bank. Rounds pad them.
@@ -63,32 +63,36 @@ struct sequencer {
     return batch.end == batch.begin || in_bytes(rows, batch.end - batch.begin) % 4096 != 0;
   }
 
-  // Takes tiles from row `next` on for as long as they suit, and returns the first row left.
+  // A tile's rows are a multiple of this.
+  static WARPMEM_DEVICE unsigned tile_step(bool sorted) { return sorted ? most_sorted_rows / 32 : 32; }
+
+  // Takes tiles from row `next` on for as long as they suit, and returns the first row left. `best` is the lane whose
+  // question gave the last tile its size.
   template <class Step>
   static WARPMEM_DEVICE size_t run_tiles(const rows_type& rows, const Ends& ends, Step& step, workspace shared,
-                                         unsigned lane, const sequence_plan& plan, size_t next, size_t last) {
+                                         unsigned lane, bool sorted, unsigned& best, size_t next, size_t last) {
     // Lane l asks whether l + 1 steps of rows would fit, a tile before the answer is needed. What it reads would leave
     // L2 before it is used again, so only the lanes near the expected answer look. Sorting puts a tile's shortest rows
     // in its last batch, so three quarters of a batch are worth taking too.
-    const unsigned step_rows = plan.sorted ? most_sorted_rows / 32 : 32, batch_lane = 32 / step_rows - 1;
+    const unsigned step_rows = tile_step(sorted), batch_lane = 32 / step_rows - 1;
     const auto reach = [&] { return static_cast<unsigned>(least<size_t>(step_rows * (lane + 1), last - next)); };
-    const auto near = [&](unsigned best) {
-      if (plan.sorted) return lane % 4 >= 2 && (lane == batch_lane || lane + 5 - best <= 9 || lane == (best / 2 | 3));
+    const auto near = [&] {
+      if (sorted) return lane % 4 >= 2 && (lane == batch_lane || lane + 5 - best <= 9 || lane == (best / 2 | 3));
       return !is_ragged || lane == batch_lane || lane + 1 - best <= 2 || lane == best / 2;
     };
-    const float expected = __fdividef(static_cast<float>(shared.room()), (plan.mean + offset_size) * step_rows);
-    bool looked = near(least(static_cast<unsigned>(expected), 32u) - 1);
+    bool looked = near();
     row_bounds ahead{rows.start(next), looked ? rows.start(next + reach()) : 0};
     while (next < last) {
       const bool fits =
           looked && fit_tile(rows, shared, ahead, reach()) && (lane != batch_lane || spreads_over_banks(rows, ahead));
       const unsigned fitting = __ballot_sync(all_lanes, fits);
       if ((fitting >> batch_lane & 1) == 0) break;
-      const unsigned best = 31 - __clz(fitting), count = __shfl_sync(all_lanes, reach(), best);
+      best = 31 - __clz(fitting);
+      const unsigned count = __shfl_sync(all_lanes, reach(), best);
       const row_bounds bounds{ahead.begin, __shfl_sync(all_lanes, ahead.end, best)};
       const size_t first = next;
       next += count;
-      looked = near(best);
+      looked = near();
       ahead = {bounds.end, looked ? rows.start(next + reach()) : 0};
       // Any earlier, or beside a transduce's stores, and the next tile would leave L2 again before it is wanted.
       const auto before_last_batch = [&] {
@@ -99,7 +103,7 @@ struct sequencer {
                                                                    most<long long>(rows.values.end - from, 0))));
         if constexpr (is_ragged) bulk_prefetch(bytes_of(rows.offsets + next), reach() * offset_size);
       };
-      run_tile(rows, ends, step, shared, lane, plan.sorted && count > 32, first, count, bounds, before_last_batch);
+      run_tile(rows, ends, step, shared, lane, sorted && count > 32, first, count, bounds, before_last_batch);
     }
     return next;
   }
@@ -112,9 +116,10 @@ struct sequencer {
     const row_rest start = open_row(rows, bounds);
     const auto bytes =
         static_cast<unsigned>(least<size_t>(in_bytes(rows, bounds.end - bounds.begin), rows.values.end - start.in));
-    const unsigned image = shared.inputs() + misalignment(start.in, 16),
-                   made = engine::out_image(image, shared.outputs());
-    unsigned offsets = shared.inputs() + image_room(bytes);
+    // cp.async is fastest when a line of global memory lands on a line of shared memory.
+    const unsigned image = shared.inputs() + (misalignment(start.in, 128) - shared.inputs()) % 128;
+    const unsigned made = engine::out_image(image, shared.outputs());
+    unsigned offsets = image / 16 * 16 + image_room(bytes);
     // Not bulk copies: the fence that they need would wait for the last tile's stores.
     fetch<InMark>(warp, shared_pointer(image), start.in, bytes, rows.values);
     if constexpr (is_ragged) {
@@ -235,8 +240,11 @@ struct sequencer {
     const workspace shared{__shfl_sync(all_lanes, base, 0), part_words};
     auto [next, last] = share_of(rows, whole, in_size, plan, warp, lane);
     require_offsets(next <= last);
+    const float steps =
+        __fdividef(static_cast<float>(shared.room()), (plan.mean + offset_size) * tile_step(plan.sorted));
+    unsigned best = least(static_cast<unsigned>(steps), 32u) - 1;
     while (next < last) {
-      next = run_tiles(rows, ends, step, shared, lane, plan, next, last);
+      next = run_tiles(rows, ends, step, shared, lane, plan.sorted, best, next, last);
       if (next < last) next = run_rounds(rows, ends, step, shared, lane, next, last);
     }
   }

@@ -27,7 +27,7 @@ struct sequence_rows {
   // Where row `row` starts: in elements if ragged, and else in rows.
   WARPMEM_DEVICE size_t start(size_t row) const {
     if constexpr (is_ragged) {
-      // Searching and sampling cannot coalesce, and are a small part of the traffic.
+      // Searching and sampling cannot coalesce, but all warps read much the same few sectors.
       // warpmem: allow(strided-access, scattered-access, sequential-per-thread, struct-access)
       return widen(offsets[row]);
     } else {
@@ -64,7 +64,7 @@ WARPMEM_DEVICE sequence_plan choose_plan(const sequence_grid& grid, size_t count
   if (!tiles && !skewed && !(even && static_cast<unsigned>(mean) % 128 == 0)) {
     // Fewer warps with larger tiles, as long as the longest row's serial time leaves them fast enough. Rounds write
     // each boundary between rows twice, so a transduce gains more from tiles than a fold does.
-    const float batch = 32 * (mean + (longest - mean) / 4) + 400;
+    const float batch = 32 * (mean + (longest - mean) / 4) + 450;
     const unsigned fewest = even ? 1 : (Writes ? 2 : 3);
     for (unsigned warps = launched; warps >= fewest && !tiles; --warps) {
       tiles = batch <= workspace{0, grid.part_words[warps - 1]}.room() && count >= size_t{grid.resident} * warps * 32;

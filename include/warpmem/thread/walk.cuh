@@ -169,6 +169,7 @@ struct walker {
       }
       [[maybe_unused]] const auto result = run<Bytes>(step, state, value);
       if constexpr (writes) {
+        // warpmem: allow(bank-conflict)
         write_exact<made, most(4, made_word), (natural ? made_word : least(out_align, made_word))>(
             shared_pointer(in_place ? in : out), result);
         out += made;

@@ -101,9 +101,9 @@ struct rounds {
     unsigned room = words * 16 - misalignment(row.in, 16);
     if (row.bytes <= room) return static_cast<unsigned>(row.bytes);
     if constexpr (16 % Walker::unit == 0) {
-      // Stop at a DRAM boundary, so that later parts share no burst. A shared burst costs most when it is written.
+      // Stop at the end of a line, so that later parts share none. A shared line costs most when it is written.
       const char* anchor = Walker::writes && Walker::in_size == Walker::out_size ? row.out : row.in;
-      if (words >= 8 && misalignment(anchor, Walker::unit) == 0) room -= misalignment(anchor + room, 64);
+      if (words >= 12 && misalignment(anchor, Walker::unit) == 0) room -= misalignment(anchor + room, 128);
     }
     return room - room % Walker::unit;
   }
