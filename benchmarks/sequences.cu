@@ -31,10 +31,9 @@ __global__ void plain_loop(const byte* in, span<const unsigned> offsets, byte* o
   const auto one = [&] {
     const byte made = cipher_step{}(state, in[at]);
     if (Writes) out[at] = made;
-    ++at;
   };
   if constexpr (Wide) {
-    while (at < end && at % 16 != 0) one();
+    for (; at < end && at % 16 != 0; ++at) one();
     for (; at + 16 <= end; at += 16) {
       const uint4 loaded = *reinterpret_cast<const uint4*>(in + at);
       unsigned from[4] = {loaded.x, loaded.y, loaded.z, loaded.w}, to[4] = {};
@@ -44,7 +43,7 @@ __global__ void plain_loop(const byte* in, span<const unsigned> offsets, byte* o
       if (Writes) *reinterpret_cast<uint4*>(out + at) = {to[0], to[1], to[2], to[3]};
     }
   }
-  while (at < end) one();
+  for (; at < end; ++at) one();
   if (!Writes) results[row] = state;
 }
 

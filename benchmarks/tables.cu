@@ -109,7 +109,7 @@ struct table_job {
     add<placement::replicated, bytes <= 32 * 1024>("replicated");
     add<placement::shuffle, (Rows + 31) / 32 * Columns * std::max<size_t>(sizeof(T), 4) <= 32>("shuffle");
     add<placement::permute, bytes <= 16>("permute");
-    compare(job, indices.size_bytes() / sizeof(Index), bytes_of(sums), contenders, "lookups");
+    compare(job, 1.0 * indices.size_bytes() / sizeof(Index), bytes_of(sums), contenders, "lookups");
   }
 };
 

@@ -48,8 +48,8 @@ void csv_fields(const support::arguments& args) {
     throw std::runtime_error("the separator must be one byte, and not a quote");
   const count_step step{static_cast<unsigned char>(args.size() == 2 ? args[1][0] : ',')};
   const support::column lines = join_quoted(support::split_lines(support::read_file(args[0])));
-  std::vector<uint32_t> expected;
-  for (size_t r = 0; r < lines.rows(); ++r) expected.push_back(count_fields(lines.row(r), lines.length(r), step));
+  std::vector<uint32_t> expected(lines.rows());
+  for (size_t r = 0; r < lines.rows(); ++r) expected[r] = count_fields(lines.row(r), lines.length(r), step);
 
   const support::device_lines text(lines);
   const support::device_array<uint32_t> counts(text.rows());

@@ -45,8 +45,8 @@ void hash_lines(const support::arguments& args) {
   if (args.empty()) std::printf("hashing the lines of the CUDA toolkit's headers\n");
   const support::column lines = support::split_lines(
       args.empty() ? support::toolkit_headers(support::emulated() ? 1 << 20 : 1 << 26) : support::read_file(args[0]));
-  std::vector<uint32_t> expected;
-  for (size_t r = 0; r < lines.rows(); ++r) expected.push_back(murmur(lines.row(r), lines.length(r)));
+  std::vector<uint32_t> expected(lines.rows());
+  for (size_t r = 0; r < lines.rows(); ++r) expected[r] = murmur(lines.row(r), lines.length(r));
 
   const support::device_lines text(lines);
   const support::device_array<uint32_t> hashes(text.rows());

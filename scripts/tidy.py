@@ -19,7 +19,7 @@ def cuda_flags(build: Path) -> list[str]:
     match = re.search(r"^CMAKE_CUDA_COMPILER:\w+=(.*)$", (build / "CMakeCache.txt").read_text(), re.MULTILINE)
     toolkit = Path(match[1] if match else shutil.which("nvcc") or "nvcc").resolve().parent.parent
     toolkit = next(toolkit.glob("targets/*-linux"), toolkit) if not (toolkit / "include/cuda.h").exists() else toolkit
-    folders = ["include", "examples", "tests/library", "tool/rules/examples"]
+    folders = ["include", "examples", "tests/library", "tool/rules/examples", "tests/tool/hardware/programs"]
     return [
         *["-x", "cuda", "-std=c++17", "--cuda-host-only", "-nocudalib", f"--cuda-path={toolkit}"],
         *["-Wno-unknown-cuda-version", "-isystem", str(toolkit / "include/cccl")],
@@ -38,6 +38,9 @@ def main() -> int:
     def tidy(source: str) -> bool:
         if (skip := re.search(r"// clang-tidy skips this file: (.*)", (ROOT / source).read_text())) is not None:
             print(f"{source}: skipped, {skip[1]}")
+            return True
+        if source == "benchmarks/images.cu" and str(ROOT / source) not in built:
+            print(f"{source}: skipped, since NPP is not installed")
             return True
         if source.endswith(".cu"):
             flags = ["--", *cuda]

@@ -54,7 +54,7 @@ __global__ void histogram(const unsigned* in, unsigned* out, unsigned rounds) {
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   const std::string name = argv[1];
-  const int rounds = std::atoi(argv[2]);
+  const int rounds = std::stoi(argv[2]);
   unsigned *in = random_words(4 * words), *out = random_words(4 * words);
   if (name == "product") {
     product<<<dim3(side / 16, side / 16), dim3(16, 16)>>>(reinterpret_cast<float*>(in), reinterpret_cast<float*>(out),

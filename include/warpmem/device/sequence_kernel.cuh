@@ -63,44 +63,41 @@ struct sequencer {
     return batch.end == batch.begin || in_bytes(rows, batch.end - batch.begin) % 4096 != 0;
   }
 
-  // A tile's rows are a multiple of this.
-  static WARPMEM_DEVICE unsigned tile_step(bool sorted) { return sorted ? most_sorted_rows / 32 : 32; }
-
-  // Takes tiles from row `next` on for as long as they suit, and returns the first row left. `best` is the lane whose
-  // question gave the last tile its size.
+  // Takes tiles from row `next` on for as long as they suit, and returns the first row left.
   template <class Step>
   static WARPMEM_DEVICE size_t run_tiles(const rows_type& rows, const Ends& ends, Step& step, workspace shared,
-                                         unsigned lane, bool sorted, unsigned& best, size_t next, size_t last) {
+                                         unsigned lane, bool sorted, size_t next, size_t last) {
     // Lane l asks whether l + 1 steps of rows would fit, a tile before the answer is needed. What it reads would leave
     // L2 before it is used again, so only the lanes near the expected answer look. Sorting puts a tile's shortest rows
     // in its last batch, so three quarters of a batch are worth taking too.
-    const unsigned step_rows = tile_step(sorted), batch_lane = 32 / step_rows - 1;
+    const unsigned step_rows = sorted ? most_sorted_rows / 32 : 32, batch_lane = 32 / step_rows - 1;
     const auto reach = [&] { return static_cast<unsigned>(least<size_t>(step_rows * (lane + 1), last - next)); };
-    const auto near = [&] {
+    const auto near = [&](unsigned best) {
       if (sorted) return lane % 4 >= 2 && (lane == batch_lane || lane + 5 - best <= 9 || lane == (best / 2 | 3));
       return !is_ragged || lane == batch_lane || lane + 1 - best <= 2 || lane == best / 2;
     };
-    bool looked = near();
+    const float mean = __fdividef(static_cast<float>(rows.length * in_size), static_cast<float>(rows.count));
+    const float steps = __fdividef(static_cast<float>(shared.room()), (mean + offset_size) * step_rows);
+    bool looked = near(static_cast<unsigned>(least(steps, 32.0f)) - 1);
     row_bounds ahead{rows.start(next), looked ? rows.start(next + reach()) : 0};
     while (next < last) {
       const bool fits =
           looked && fit_tile(rows, shared, ahead, reach()) && (lane != batch_lane || spreads_over_banks(rows, ahead));
       const unsigned fitting = __ballot_sync(all_lanes, fits);
       if ((fitting >> batch_lane & 1) == 0) break;
-      best = 31 - __clz(fitting);
-      const unsigned count = __shfl_sync(all_lanes, reach(), best);
+      const unsigned best = 31 - __clz(fitting), count = __shfl_sync(all_lanes, reach(), best);
       const row_bounds bounds{ahead.begin, __shfl_sync(all_lanes, ahead.end, best)};
       const size_t first = next;
       next += count;
-      looked = near();
+      looked = near(best);
       ahead = {bounds.end, looked ? rows.start(next + reach()) : 0};
-      // Any earlier, or beside a transduce's stores, and the next tile would leave L2 again before it is wanted.
-      const auto before_last_batch = [&] {
-        if (Walker::writes || lane != best || count <= 32 || ahead.end - ahead.begin > 2 * (bounds.end - bounds.begin))
-          return;
+      // Sorted tiles are bound by arithmetic, and gain nothing from this. Any earlier, or beside a transduce's stores,
+      // and the next tile would leave L2 again before it is wanted.
+      const auto before_last_batch = [&, asks = !Walker::writes && !sorted && lane == best && count > 32] {
+        if (!asks || !fit_tile(rows, shared, ahead, 0)) return;
         const char* from = rows.values.begin + in_bytes(rows, ahead.begin);
-        bulk_prefetch(from, static_cast<unsigned>(least<long long>(in_bytes(rows, ahead.end - ahead.begin),
-                                                                   most<long long>(rows.values.end - from, 0))));
+        const auto bytes = static_cast<long long>(in_bytes(rows, ahead.end - ahead.begin));
+        bulk_prefetch(from, static_cast<unsigned>(least<long long>(bytes, most<long long>(rows.values.end - from, 0))));
         if constexpr (is_ragged) bulk_prefetch(bytes_of(rows.offsets + next), reach() * offset_size);
       };
       run_tile(rows, ends, step, shared, lane, sorted && count > 32, first, count, bounds, before_last_batch);
@@ -240,11 +237,8 @@ struct sequencer {
     const workspace shared{__shfl_sync(all_lanes, base, 0), part_words};
     auto [next, last] = share_of(rows, whole, in_size, plan, warp, lane);
     require_offsets(next <= last);
-    const float steps =
-        __fdividef(static_cast<float>(shared.room()), (plan.mean + offset_size) * tile_step(plan.sorted));
-    unsigned best = least(static_cast<unsigned>(steps), 32u) - 1;
     while (next < last) {
-      next = run_tiles(rows, ends, step, shared, lane, plan.sorted, best, next, last);
+      next = run_tiles(rows, ends, step, shared, lane, plan.sorted, next, last);
       if (next < last) next = run_rounds(rows, ends, step, shared, lane, next, last);
     }
   }

@@ -47,7 +47,6 @@ struct sequence_grid {
 inline constexpr unsigned most_waves = 12;
 
 struct sequence_plan {
-  float mean;            // bytes in a row
   unsigned block_warps;  // that work; they split the block's shared memory
   unsigned warps;
   bool tapered;  // later warps get smaller shares, so that the last wave is short
@@ -59,7 +58,7 @@ template <bool Writes>
 WARPMEM_DEVICE sequence_plan choose_plan(const sequence_grid& grid, size_t count, float mean, float longest) {
   const unsigned launched = blockDim.x / 32;
   const bool even = longest <= 1.15f * mean, skewed = longest > 2.6f * mean;
-  sequence_plan plan{mean, launched, 0, false, !even && mean >= 24 && mean < 140};
+  sequence_plan plan{launched, 0, false, !even && mean >= 24 && mean < 140};
   bool tiles = mean < 140;
   if (!tiles && !skewed && !(even && static_cast<unsigned>(mean) % 128 == 0)) {
     // Fewer warps with larger tiles, as long as the longest row's serial time leaves them fast enough. Rounds write

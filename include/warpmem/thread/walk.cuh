@@ -165,6 +165,7 @@ struct walker {
         // warpmem: allow(bank-conflict)
         value = access<>{}.load<Bytes>(shared_pointer(in));
       } else {
+        // warpmem: allow(bank-conflict)
         value = read_window<Bytes, most(4, widest_word(Bytes)), (natural ? 16 : in_align)>(shared_pointer(in));
       }
       [[maybe_unused]] const auto result = run<Bytes>(step, state, value);

@@ -37,7 +37,7 @@ void check_beside_thrust() {
                         [=] __device__(int x) { return x * x + bias; }));
   ASSERT_CUDA(fold(
       uniform(as_span(squares), 3), 0, [] __device__(long long sum, int x) { return sum * 100 + x; }, as_span(sums),
-      0));
+      0));  // NOLINT(modernize-use-nullptr): a stream written as 0 must not be taken for the results
   ASSERT_CUDA(
       transduce(uniform(as_span(in), 3), 0, [] __device__(int& sum, int x) { return sum += x; }, as_span(copied)));
   std::vector<int> scanned(6);
@@ -53,7 +53,8 @@ void check_admitted_types() {
   static_assert(is_bitwise_copyable<__nv_bfloat162>::value);
   array<__half2> pairs(333, 4);
   array<handle> handles(333, 8);
-  ASSERT_CUDA(transform(pairs.all(), pairs.all(), [] __device__(__half2 pair) { return __lowhigh2highlow(pair); }));
+  ASSERT_CUDA(
+      transform(pairs.all(), pairs.all(), [] __device__(const __half2& pair) { return __lowhigh2highlow(pair); }));
   ASSERT_CUDA(
       transform(handles.all(), handles.all(), [] __device__(const handle& old) { return handle(old.id ^ 77); }));
   for (size_t i = 0; i < 333; ++i) {

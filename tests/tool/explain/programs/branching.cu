@@ -194,7 +194,7 @@ __global__ void either_array(const int* keys, const float* in, float* evens, flo
 }
 __global__ void march(const float* volume, float* out) {
   float light = 0, t = 0;
-  const float dx = threadIdx.x % 16 * 0.05f, dy = threadIdx.x / 16 * 0.1f;
+  const float dx = threadIdx.x % 16 * 0.05f, dy = threadIdx.x / 16 * 0.1f;  // NOLINT(*-division)
   do {
     light += volume[(int(t) * 32 + int(t * dy)) * 32 + int(t * dx)];
     t += 1;

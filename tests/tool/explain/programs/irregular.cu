@@ -105,7 +105,8 @@ __global__ void insertion_sort(const int* in, int* out) {
   out[thread_id()] = items[12];
 }
 __global__ void escape_time(int* out, int side) {
-  const float x0 = thread_id() % side * 3.0f / side - 2, y0 = thread_id() / side * 2.0f / side - 1;
+  const float x0 = thread_id() % side * 3.0f / side - 2,
+              y0 = thread_id() / side * 2.0f / side - 1;  // NOLINT(*-division)
   float x = 0, y = 0;
   int steps = 0;
   for (; steps < 50 && x * x + y * y < 4; ++steps) {

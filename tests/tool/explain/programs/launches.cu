@@ -24,5 +24,5 @@ int main(int argc, char** argv) {
   std::fflush(stdout);
   if (ending == "abort") std::abort();
   if (ending == "fault") spaced<<<101, 32>>>(data);
-  return std::atoi(ending.c_str());
+  return static_cast<int>(std::strtol(ending.c_str(), nullptr, 10));
 }

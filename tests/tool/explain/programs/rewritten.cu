@@ -47,9 +47,10 @@ __global__ void __launch_bounds__(1024, 2) spilling(const float* in, float* out,
   float state[48];
 #pragma unroll
   for (int i = 0; i < 48; ++i) state[i] = in[i * 128 + thread_id()];
-  for (int round = 0; round < rounds; ++round)
+  for (int round = 0; round < rounds; ++round) {
 #pragma unroll
     for (int i = 0; i < 48; ++i) state[i] = state[i] * state[(i + 7) % 48] + state[(i + 19) % 48];
+  }
 #pragma unroll
   for (int i = 0; i < 48; ++i) out[i * 128 + thread_id()] = state[i];
 }
