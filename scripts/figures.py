@@ -61,7 +61,8 @@ def table(results: dict[str, Result], prefixes: str) -> str:
 def chart(results: dict[str, Result]) -> str:
     height = 44 + 40 * len(HEADLINES)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{height}" font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{height}"',
+        'font-family="sans-serif" font-size="13">',
         f'<rect width="720" height="{height}" fill="white"/>',
         '<text x="250" y="20">Share of the copy ceiling: <tspan fill="#666">plain kernel</tspan>,',
         '<tspan fill="#1668b3" font-weight="bold">warpmem</tspan></text>',

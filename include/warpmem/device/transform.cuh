@@ -48,7 +48,13 @@ cudaError_t launch_tiles(const layout (&arrays)[Transformer::arrays], Op op, cud
     return launch(kernel, {divide_up(length * count, 64), 64, stage_bytes<Op>}, stream, op, args);
   } else {
     // Small arrays get smaller tiles, so that they still spread over the whole GPU.
-    const size_t budget = least<size_t>(24576, most<size_t>(length * count * item_bytes / 512, 2048));
+    size_t budget = least<size_t>(24576, most<size_t>(length * count * item_bytes / 512, 2048));
+    if constexpr (stage_bytes<Op> > 16384) {
+      // Beside a large table, a tile takes what is left. Rounding to whole turns may enlarge it by half.
+      int limit = 0;
+      WARPMEM_TRY(device_attribute(limit, cudaDevAttrMaxSharedMemoryPerBlockOptin));
+      budget = least(budget, (most<size_t>(limit, stage_bytes<Op> + 4096) - stage_bytes<Op>) / 2);
+    }
     const size_t groups = most<size_t>(budget / (group * item_bytes), 1);
     const auto threads = static_cast<unsigned>(least<size_t>(round_up(groups, 32), 128));
     const size_t items = most<size_t>((groups + threads / 2) / threads, 1) * threads * group;
