@@ -18,12 +18,21 @@ void transform_job(const std::string& job, size_t bytes, size_t in_offset = 0, s
   const auto in = array<const In>(buffer::in, count, in_offset);
   const auto out = array<Out>(buffer::out, count, out_offset);
   const bool small = bytes < settings().bytes;
-  compare(
-      job, in.size_bytes() + out.size_bytes(), bytes_of(out),
-      {{"plain", [=] { plain_transform<<<blocks_for(count), 256, 0, stream()>>>(in, out); }},
-       {"CUB", [=] { check(cub::DeviceTransform::Transform(in.data(), out.data(), count, blend<Out>{}, stream())); }},
-       {"warpmem", [=] { check(warpmem::transform(in, out, blend<Out>{}, stream())); }}},
-      small ? "" : "bytes", small);
+  if (!wanted(job)) return;
+  const auto peer = [=] {
+    return cub::DeviceTransform::Transform(in.data(), out.data(), count, blend<Out>{}, stream());
+  };
+  std::vector<contender> contenders{
+      {"plain", [=] { plain_transform<<<blocks_for(count), 256, 0, stream()>>>(in, out); }}};
+  // CUB cannot launch at some sizes, such as 191 bytes.
+  if (peer() == cudaSuccess) {
+    contenders.push_back({"CUB", [=] { check(peer()); }});
+  } else {
+    cudaGetLastError();
+    std::printf("%s: CUB failed to launch, and is left out\n", job.c_str());
+  }
+  contenders.push_back({"warpmem", [=] { check(warpmem::transform(in, out, blend<Out>{}, stream())); }});
+  compare(job, in.size_bytes() + out.size_bytes(), bytes_of(out), contenders, small ? "" : "bytes", small);
 }
 
 template <int... Sizes>

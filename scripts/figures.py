@@ -48,10 +48,11 @@ def cell(result: Result, column: str) -> str:
     return f"{result.values[column]:.{digits}f}" if column in result.values else ""
 
 
-def table(results: dict[str, Result], prefixes: str) -> str:
+def table(results: dict[str, Result], prefixes: str, old: str) -> str:
     rows = {job: result for job, result in results.items() if job.startswith(tuple(prefixes.split("|")))}
     if not rows:
-        sys.exit(f"no results for {prefixes}")
+        print(f"no results for {prefixes}, so that table stays")
+        return old
     columns = list(dict.fromkeys(name.removesuffix(" (default)") for row in rows.values() for name in row.values))
     lines = [["Job", *columns], ["---", *["---:"] * len(columns)]]
     lines += [[job, *(cell(result, column) for column in columns)] for job, result in rows.items()]
@@ -83,7 +84,9 @@ def main() -> None:
         sys.exit(__doc__)
     results = load(sys.argv[1:])
     page = DOCS / "performance.md"
-    text = re.sub(r"(<!-- jobs: (.*) -->\n)(\|.*\n)*", lambda m: m[1] + table(results, m[2]), page.read_text())
+    text = re.sub(
+        r"(<!-- jobs: (.*) -->\n)((?:\|.*\n)*)", lambda m: m[1] + table(results, m[2], m[3]), page.read_text()
+    )
     (DOCS / "headlines.svg").write_text(chart(results))
     page.write_text(text)
 
