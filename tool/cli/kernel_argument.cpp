@@ -1,6 +1,6 @@
 #include "cli/kernel_argument.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "executor/access.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "executor/instructions/lanes.hpp"
 #include "executor/report.hpp"

@@ -1,6 +1,6 @@
 #include "executor/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "executor/block.hpp"
 

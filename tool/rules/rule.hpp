@@ -1,7 +1,7 @@
 // What a rule is, and the helpers that rules share. docs/rules.md says how to add one.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <span>

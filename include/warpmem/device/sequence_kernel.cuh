@@ -22,9 +22,9 @@ struct sequencer {
   static constexpr unsigned in_size = Walker::in_size;
   static constexpr unsigned offset_size = is_ragged ? sizeof(cuda::std::conditional_t<is_ragged, Offset, char>) : 0;
 
-  // Registers must not hold fewer blocks than shared memory does, unless the user's values may need them.
+  // On sm_90, registers must not hold fewer blocks than shared memory does, unless the user's values may need them.
   static constexpr int least_blocks =
-      sizeof(state_type) <= 8 && Walker::natural && in_size < 4 ? (Walker::writes ? 6 : 8) : 1;
+      WARPMEM_ARCH == 900 && sizeof(state_type) <= 8 && Walker::natural && in_size < 4 ? (Walker::writes ? 6 : 8) : 1;
 
   static WARPMEM_DEVICE void require_offsets(bool in_order) {
     if constexpr (Walker::writes) {

@@ -1,5 +1,5 @@
 // cp.async, cp.async.bulk, and the mbarriers that they signal.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "executor/instructions/instructions.hpp"
 #include "executor/instructions/lanes.hpp"

@@ -1,5 +1,5 @@
 // Branches, calls and the ways to stop.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "executor/instructions/instructions.hpp"
 #include "executor/instructions/lanes.hpp"

@@ -2,7 +2,7 @@
 // different places in the code. Lanes that have exited are not waited for.
 #include "executor/instructions/synchronize.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // The functions that the driver provides to device code: vprintf, __assertfail, malloc and free.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>
