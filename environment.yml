@@ -1,8 +1,7 @@
-# The toolchain that ./dev makes when there is no nvcc on PATH.
+# The toolchain that ./dev makes when there is no nvcc on PATH. It adds the cuda-version.
 channels:
   - conda-forge
 dependencies:
-  - cuda-version=13.0
   - cuda-nvcc
   - cuda-cudart-dev
   - cuda-nvrtc-dev
@@ -10,6 +9,7 @@ dependencies:
   - ninja
   - git
   - gtest
+  - python
   # For the tool.
   - cli11
   - fmt
