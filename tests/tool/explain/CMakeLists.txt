@@ -23,4 +23,3 @@ warpmem_test_program(explain_launches programs/launches.cu)
 
 warpmem_test(explain_test SOURCES argument_test.cpp command_test.cpp programs_test.cpp
              LINK warpmem_lone_kernel nlohmann_json::nlohmann_json NEEDS warpmem test_program_explain_fixes test_program_explain_launches ${programs})
-target_compile_definitions(explain_test PRIVATE WARPMEM_CUDA_VERSION="${CUDAToolkit_VERSION}")

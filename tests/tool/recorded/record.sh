@@ -1,6 +1,6 @@
 #!/bin/bash
 # Records what the programs here print. Run it on a machine with an sm_90 GPU: record.sh [OUTPUT_FOLDER]
-# The .txt files beside it are from an H100 with CUDA 13.0.
+# The .txt files beside it are from an H100 with CUDA 13.0. runtime_calls_cuda12.txt is with the runtime of 12.9.
 set -euo pipefail
 here=$(dirname "$0")
 out=${1:-$here}

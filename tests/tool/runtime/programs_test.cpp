@@ -41,8 +41,10 @@ TEST_P(recorded_program, prints_what_the_gpu_printed) {
   EXPECT_EQ(result.status, 0);
   EXPECT_EQ(result.err, "");
   const std::vector<std::string> printed = split(result.out, '\n');
+  // CUDA 12 has other errors for some bad launches.
+  const bool differs = GetParam() == "runtime_calls" && std::string_view(WARPMEM_CUDA_VERSION).starts_with("12.");
   const std::vector<std::string> recorded =
-      split(read_file(source_path("tests/tool/recorded/" + GetParam() + ".txt")), '\n');
+      split(read_file(source_path("tests/tool/recorded/" + GetParam() + (differs ? "_cuda12.txt" : ".txt"))), '\n');
   ASSERT_EQ(printed.size(), recorded.size());
   for (std::size_t i = 0; i < printed.size(); ++i) {
     if (recorded[i].find('~') != std::string::npos) {

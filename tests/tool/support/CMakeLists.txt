@@ -3,6 +3,7 @@ target_include_directories(warpmem_test_support PUBLIC ..)
 target_link_libraries(warpmem_test_support PUBLIC warpmem_process GTest::gmock GTest::gtest_main)
 target_compile_definitions(warpmem_test_support PRIVATE WARPMEM_TOOL="$<TARGET_FILE:warpmem>"
                            WARPMEM_PROGRAMS="${PROJECT_BINARY_DIR}/test-programs" WARPMEM_SOURCES="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(warpmem_test_support PUBLIC WARPMEM_CUDA_VERSION="${CUDAToolkit_VERSION}")
 # Test code gains nothing from optimisation, and compiles in half the time without it.
 target_compile_options(warpmem_test_support PUBLIC -O0)
 
