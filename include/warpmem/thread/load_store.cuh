@@ -19,6 +19,15 @@ WARPMEM_DEVICE words_for<Bytes> read_bounded(const char* from, extent readable, 
   return read_window<Bytes, width, 1>(from, clipped_access<Access>{readable});
 }
 
+// The `Bytes` bytes at `from`, one at a time.
+template <int Bytes, class Access>
+WARPMEM_DEVICE words_for<Bytes> read_bytewise(const char* from, Access memory) {
+  words_for<Bytes> value{};
+#pragma unroll
+  for (int at = 0; at < Bytes; ++at) value.at[at / 4] |= memory.template load<1>(from + at).at[0] << (at % 4 * 8);
+  return value;
+}
+
 // Stores the first `count` bytes of `value`, one at a time.
 template <int Count, class Access>
 WARPMEM_DEVICE void write_first(char* to, const words<Count>& value, unsigned count, Access memory) {

@@ -46,7 +46,7 @@ WARPMEM_DEVICE void warp_copy(const detail::warp_tile<Parent>&, Source source, T
     }
     at += stride;
   }
-  __syncwarp(lane_mask(warp));
+  __syncwarp();
 }
 
 }  // namespace warpmem

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <warpmem/detail/staging.cuh>
-#include <warpmem/thread/span.cuh>
+#include <warpmem/thread/load_store.cuh>
 #include <warpmem/warp/warp.cuh>
 
 namespace warpmem {
@@ -36,9 +36,15 @@ class warp_records {
     if constexpr (direct) {
       const detail::access<detail::mark_of<Span>> memory;
       if (warp.rank < count) value = detail::read_window<size, align, align>(from + warp.rank * size, memory);
-    } else if (size < 20 && is_whole(from, count)) {
-      // So few bytes are in flight that a stop in shared memory would show.
-      value = detail::read_window<size, 4, align>(from + warp.rank * size, detail::access<detail::mark_of<Span>>{});
+    } else if constexpr (size < 20) {
+      // So few bytes are in flight that a stop in shared memory would show, and so would the registers for its edges.
+      const detail::access<detail::mark_of<Span>> memory;
+      const char* own = from + warp.rank * size;
+      if (is_whole(from, count) || (warp.rank * size >= 3 && (warp.rank + 1) * size + 3 <= records.size_bytes())) {
+        value = detail::read_window<size, 4, align>(own, memory);
+      } else if (warp.rank < count) {
+        value = detail::read_bytewise<size>(own, memory);
+      }
     } else {
       char* image = shared.bytes + detail::misalignment(from, 16);
       if (is_whole(from, count)) {
@@ -47,10 +53,10 @@ class warp_records {
         detail::fetch<detail::mark_of<Span>>(warp, image, from, count * size, detail::extent_of(records));
       }
       detail::await_words();
-      __syncwarp(lane_mask(warp));
+      __syncwarp();
       if (warp.rank < count) value = detail::read_record<size, align>(image, warp.rank);
     }
-    __syncwarp(lane_mask(warp));
+    __syncwarp();
     return detail::extract<T>(value);
   }
 
@@ -68,7 +74,7 @@ class warp_records {
     } else {
       char* image = shared.bytes + detail::misalignment(to, 16);
       if (warp.rank < count) detail::write_record<size, align>(image, warp.rank, detail::to_words(value));
-      __syncwarp(lane_mask(warp));
+      __syncwarp();
       if (is_whole(to, count)) {
         for_whole_words(warp, [&](int at) {
           detail::access<detail::mark_of<Span>>{}.template store<16>(to + at,
@@ -78,7 +84,7 @@ class warp_records {
         detail::flush<detail::mark_of<Span>>(warp, to, image, count * size);
       }
     }
-    __syncwarp(lane_mask(warp));
+    __syncwarp();
   }
 
   // Lane l gets source[indices[l]]. An index out of range is a device assertion. `indices` may be in any memory.
@@ -99,10 +105,10 @@ class warp_records {
       }
     });
     detail::await_words();
-    __syncwarp(lane_mask(chosen.warp));
+    __syncwarp();
     detail::words_for<size> value{};
     if (chosen.real) value = detail::read_record<size, detail::widest_word(size)>(shared.bytes, chosen.warp.rank);
-    __syncwarp(lane_mask(chosen.warp));
+    __syncwarp();
     return detail::extract<T>(value);
   }
 
@@ -118,13 +124,13 @@ class warp_records {
     if (chosen.real) {
       detail::write_record<size, detail::widest_word(size)>(shared.bytes, chosen.warp.rank, detail::to_words(value));
     }
-    __syncwarp(lane_mask(chosen.warp));
+    __syncwarp();
     for_words(chosen, to, [&](auto width, unsigned in_shared, size_t in_global) {
       constexpr int bytes = decltype(width)::value;
       detail::access<detail::mark_of<Span>>{}.template store<bytes>(
           to + in_global, detail::access<>{}.load<bytes>(shared.bytes + in_shared));
     });
-    __syncwarp(lane_mask(chosen.warp));
+    __syncwarp();
   }
 
  private:
