@@ -137,10 +137,10 @@ void interleaved_job(size_t length) {
 
 const suite jobs(3, [] {
   using engine = std::mt19937;
-  for (const size_t length : {64, 100, 128, 256, 1001, 1024, 4096, 32768}) {
+  for (const size_t length : {64, 100, 128, 256, 1001, 1024, 3001, 4096, 32768}) {
     drawn("equal " + std::to_string(length), [=](engine&) { return length; }, length);
   }
-  for (const auto& range : {std::pair{4, 20}, {0, 128}, {0, 256}, {0, 512}, {0, 4096}}) {
+  for (const auto& range : {std::pair{4, 20}, {0, 128}, {0, 256}, {0, 512}, {0, 1024}, {0, 4096}}) {
     drawn(std::to_string(range.first) + " to " + std::to_string(range.second),
           [=](engine& random) { return range.first + random() % (range.second - range.first + 1); });
   }
@@ -149,6 +149,7 @@ const suite jobs(3, [] {
   });
   text_jobs();
   drawn("outliers", [](engine& random) { return random() % 10000 == 0 ? 65536 : 100 + random() % 101; });
+  drawn("frequent outliers", [](engine& random) { return random() % 500 == 0 ? 16000 : random() % 200; });
   drawn("1000 of 1 MiB", [](engine&) { return 1 << 20; }, 1 << 20, 1000);
   drawn("1 of 1 MiB", [](engine&) { return 1 << 20; }, 1 << 20, 1);
   for (const size_t length : {100, 1024, 32768}) interleaved_job(length);

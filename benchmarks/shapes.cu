@@ -113,11 +113,14 @@ const suite jobs(1, [] {
   pitched_job<4>(256, 2048, 1536);
   pitched_job<3>(345, 1280, 1035);
   pitched_job<3>(345, 1280, 1280);
+  pitched_job<1>(1025, 1536, 1100);
+  pitched_job<4>(257, 2048, 2048);
   pitched_job<3>(1921, 6001, 5763);
   pitched_job<12>(1000, 12288, 12288);
   pitched_job<64>(17, 1536, 1088);
   warp_job<12>();
   warp_job<13>();
+  warp_job<15>();
   warp_job<16>();
   warp_job<20>();
   warp_job<24>();

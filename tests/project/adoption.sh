@@ -23,7 +23,7 @@ echo "== find_package"
 configure -B "$work/found" -DCMAKE_PREFIX_PATH="$prefix"
 cmake --build "$work/found"
 ctest --test-dir "$work/found" --output-on-failure --no-tests=error -Q
-if [ -n "$tool" ]; then "$tool" explain "$work/found/app" --json "$work/report.json" >/dev/null 2>&1 && grep -q sequence_kernel "$work/report.json"; fi
+if [ -n "$tool" ]; then "$tool" explain "$work/found/app" --json "$work/report.json" >/dev/null 2>&1 && grep -q short_rows_kernel "$work/report.json"; fi
 
 echo "== FetchContent, where the tool's dependencies cannot be found"
 mkdir "$work/repository"

@@ -98,13 +98,11 @@ WARPMEM_DEVICE void bulk_store(char* to, const char* from, unsigned bytes) {
   }
 }
 
-// Asks L2 for the whole 16-byte words of a range in global memory. Below sm_90 it does nothing.
-WARPMEM_DEVICE void bulk_prefetch(const char* from, unsigned bytes) {
+// Asks L2 for the sector that holds `byte`. It is a hint, which reads nothing and below sm_90 does nothing. The plain
+// prefetch instruction gains less.
+WARPMEM_DEVICE void prefetch_sector(const char* byte) {
   if constexpr (has_bulk_copy) {
-    const unsigned skip = (16 - misalignment(from, 16)) % 16;
-    if (bytes < skip + 16) return;
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(from + skip)),
-                 "r"((bytes - skip) / 16 * 16));
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], 16;" ::"l"(__cvta_generic_to_global(byte) / 16 * 16));
   }
 }
 

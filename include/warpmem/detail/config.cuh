@@ -36,9 +36,6 @@ extern "C" __device__ void __assertfail(const char*, const char*, unsigned, cons
 
 namespace warpmem::detail {
 
-template <class...>
-inline constexpr bool never = false;
-
 template <class T>
 WARPMEM_HOST_DEVICE constexpr T least(T a, T b) {
   return b < a ? b : a;

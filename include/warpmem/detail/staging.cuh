@@ -81,6 +81,12 @@ WARPMEM_DEVICE void fetch_bulk(team group, char* image, const char* from, unsign
   }
 }
 
+// L2 must read a sector that is only partly written. That costs less while the inputs load than when it is evicted.
+WARPMEM_DEVICE void prefetch_partial_sectors(const char* to, unsigned bytes) {
+  if (misalignment(to, 32) != 0) prefetch_sector(to);
+  if (misalignment(to + bytes, 32) != 0) prefetch_sector(to + bytes - 1);
+}
+
 // Stores the partial words at the edges of a range, and returns the whole words between them. `image` may be at any
 // alignment unless `Congruent`; it then needs a further 16 bytes of room on each side.
 template <cache_mark Mark, bool Congruent>

@@ -3,7 +3,7 @@
 
 #include <cuda_runtime.h>
 
-#include <warpmem/detail/config.cuh>
+#include <warpmem/device/layout.cuh>
 
 #define WARPMEM_TRY(call)                                                           \
   do {                                                                              \
@@ -34,6 +34,19 @@ inline cudaError_t allow_shared(const void* kernel, size_t bytes) {
   WARPMEM_TRY(cudaFuncGetAttributes(&attributes, kernel));
   return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                               limit - static_cast<int>(attributes.sharedSizeBytes));
+}
+
+// Bulk copies ignore a stream's access-policy window, so arrays under one take the slightly slower cp.async.
+template <size_t Count>
+bool under_window(const layout (&arrays)[Count], cudaStream_t stream) {
+  cudaStreamAttrValue value{};
+  if (cudaStreamGetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &value) != cudaSuccess) cudaGetLastError();
+  const layout window = layout::of(static_cast<char*>(value.accessPolicyWindow.base_ptr),
+                                   value.accessPolicyWindow.num_bytes, 1, 0, false);
+  for (const layout& array : arrays) {
+    if (overlap(array, window)) return true;
+  }
+  return false;
 }
 
 template <class... Parameters>

@@ -1,102 +1,90 @@
-// How the warps of a `fold` or `transduce` share its rows. Every warp works this out for itself, from the same few
+// How the blocks and warps of a `fold` or `transduce` share its rows. Each works this out for itself, from the same few
 // offsets, so the host needs to know nothing about the lengths.
 #pragma once
 
-#include <warpmem/warp/rounds.cuh>
+#include <warpmem/device/sequence_tile.cuh>
 
 namespace warpmem::detail {
 
-inline constexpr unsigned all_lanes = 0xffffffff;
-
-struct row_bounds {
-  size_t begin, end;
-};
-
-// `Offset` is void for rows of equal length.
-template <class Offset>
-struct sequence_rows {
-  static constexpr bool is_ragged = !cuda::std::is_void_v<Offset>;
-
-  extent values;
-  char* out;
-  size_t count;
-  const Offset* offsets;
-  size_t length;  // of one equal row, or of all ragged values
-  size_t in_pitch, out_pitch;
-
-  // Where row `row` starts: in elements if ragged, and else in rows.
-  WARPMEM_DEVICE size_t start(size_t row) const {
-    if constexpr (is_ragged) {
-      // Searching and sampling cannot coalesce, but all warps read much the same few sectors.
-      // warpmem: allow(strided-access, scattered-access, sequential-per-thread, struct-access)
-      return widen(offsets[row]);
-    } else {
-      return row;
-    }
-  }
-};
-
-// What the host launched. A plan may use less of it.
+// What the host launched: enough for tiles, and for any plan.
 struct sequence_grid {
-  unsigned most_warps;     // that the rows can keep busy
-  unsigned resident;       // blocks that fit the GPU at once
-  unsigned part_words[4];  // for each count of working warps in a block, less one
+  tile_grid tiles;
+  unsigned tile_bytes;  // that a tile holds on average
+  unsigned most_warps;  // that the rows can keep busy
+  unsigned resident;    // blocks that fit the GPU at once
 };
 
-// The most blocks, as a multiple of those that fit the GPU at once.
+// A tile holds its shared memory for its longest row's serial time, so longer rows leave too few bytes in flight.
+// A transduce has twice the time for each byte.
+template <bool Writes>
+inline constexpr unsigned longest_in_tile = Writes ? 2200 : 1100;
+
+// The most blocks of a plan, as a multiple of those that fit the GPU at once.
 inline constexpr unsigned most_waves = 12;
 
+// Whether ragged rows are what the host expected. The whole block calls this, and every block gets the same answer.
+// It looks at 32 rows for each warp, and at the sizes of 32 tiles, which show long rows that are too rare for that.
+template <class Tile, class Rows>
+WARPMEM_DEVICE bool suit_tiles(const Rows& rows, const sequence_grid& grid) {
+  const unsigned lane = threadIdx.x % 32;
+  const size_t row = least(rows.count / 8 * (threadIdx.x / 32 * 2 + 1) + lane, rows.count - 1);
+  const size_t length = rows.bytes(rows.bounds(row, row + 1));
+  bool unfit = false;
+  if (threadIdx.x < 32) {
+    const auto count = static_cast<unsigned>(least<size_t>(grid.tiles.tile_rows, rows.count));
+    const size_t first = (rows.count - count) / 32 * lane;
+    const row_bounds tile = rows.bounds(first, first + count);
+    const int too_large = __popc(__ballot_sync(all_lanes, !Tile::suits(rows, grid.tiles.room / 4 * 5, tile, count)));
+    const int thin = __popc(__ballot_sync(all_lanes, rows.bytes(tile) < grid.tile_bytes / 6));
+    unfit = too_large > 2 || thin > 16;
+  }
+  return __syncthreads_or(unfit || length > longest_in_tile<Rows::walker::writes>) == 0;
+}
+
+// Where blocks cannot take tiles, each warp owns a run of rows that is its share of the work.
 struct sequence_plan {
   unsigned block_warps;  // that work; they split the block's shared memory
   unsigned warps;
-  bool tapered;  // later warps get smaller shares, so that the last wave is short
-  bool sorted;   // a tile's rows are walked in order of length
+  bool by_count;  // rows are so alike that their count measures the work
+  bool tapered;   // later warps get smaller shares, so that the last wave is short
 };
 
-// `mean` is the mean row's bytes, and `longest` the longest of a sample.
-template <bool Writes>
-WARPMEM_DEVICE sequence_plan choose_plan(const sequence_grid& grid, size_t count, float mean, float longest) {
-  const unsigned launched = blockDim.x / 32;
-  const bool even = longest <= 1.15f * mean, skewed = longest > 2.6f * mean;
-  sequence_plan plan{launched, 0, false, !even && mean >= 24 && mean < 140};
-  bool tiles = mean < 140;
-  if (!tiles && !skewed && !(even && static_cast<unsigned>(mean) % 128 == 0)) {
-    // Fewer warps with larger tiles, as long as the longest row's serial time leaves them fast enough. Rounds write
-    // each boundary between rows twice, so a transduce gains more from tiles than a fold does.
-    const float batch = 32 * (mean + (longest - mean) / 4) + 450;
-    const unsigned fewest = even ? 1 : (Writes ? 2 : 3);
-    for (unsigned warps = launched; warps >= fewest && !tiles; --warps) {
-      tiles = batch <= workspace{0, grid.part_words[warps - 1]}.room() && count >= size_t{grid.resident} * warps * 32;
-      if (tiles) plan.block_warps = warps;
-    }
+// A full warp calls this. It looks at 128 rows from all over the column.
+template <class Rows>
+WARPMEM_DEVICE sequence_plan choose_plan(const Rows& rows, const sequence_grid& grid, row_bounds whole, unsigned lane) {
+  constexpr bool writes = Rows::walker::writes;
+  float mean = static_cast<float>(rows.length * Rows::walker::in_size), longest = mean;
+  bool regular = true;
+  if constexpr (Rows::is_ragged) {
+    const size_t first = rows.count / 32 * lane + (rows.count < 128 ? lane * 4 : lane % 7);
+    size_t starts[5];
+#pragma unroll
+    for (int i = 0; i < 5; ++i) starts[i] = rows.start(least(first + i, rows.count));
+    unsigned sampled = 0;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) sampled = most(sampled, static_cast<unsigned>(rows.bytes({starts[i], starts[i + 1]})));
+    longest = static_cast<float>(warp_max(all_lanes, sampled));
+    const auto total = static_cast<float>(rows.bytes(whole));
+    mean = __fdividef(total, static_cast<float>(rows.count));
+    const float drift = static_cast<float>(rows.bytes({whole.begin, starts[0]})) - mean * static_cast<float>(first);
+    regular = __all_sync(all_lanes, fabsf(drift) <= total * 1e-5f);
   }
-  unsigned waves = Writes ? 8 : 5;
-  if (!tiles && !even) {
-    // Uneven rows leave lanes idle at the end of each share, so they get few and long shares.
-    // A transduce pays more for addresses in flight that lie far apart.
-    waves = Writes ? 6 : 1;
-    if (mean > 1024 && count >= size_t{grid.resident} * 128) {
-      plan.block_warps = most(launched / 2, 1u);  // longer parts suit DRAM
-      if (Writes) waves = most_waves;
-    }
+  const bool even = longest <= 1.15f * mean, short_rows = mean < 140;
+  sequence_plan plan{blockDim.x / 32, 0, even && regular, false};
+  // Uneven rows leave lanes idle at the end of each share, so they get few and long shares. A transduce pays more for
+  // addresses in flight that lie far apart.
+  unsigned waves = short_rows || even ? (writes ? 8 : 5) : (writes ? 6 : 1);
+  // Half the warps take parts twice as long, which suits DRAM, if there are rows enough to fill them.
+  const size_t batches = grid.resident * size_t{32};  // one for each resident block
+  const bool fills_half = even ? rows.count >= batches && rows.count < 2 * batches : rows.count >= 4 * batches;
+  if (mean > 1024 && fills_half) {
+    plan.block_warps = most(plan.block_warps / 2, 1u);
+    if (writes && !even) waves = most_waves;
   }
   plan.warps = least(grid.most_warps, least(grid.resident * waves, gridDim.x) * plan.block_warps);
-  plan.tapered =
-      (tiles || even) && plan.warps >= 3 * grid.resident * plan.block_warps && count >= size_t{plan.warps} * 32;
+  plan.tapered = (short_rows || even) && plan.warps >= 3 * grid.resident * plan.block_warps &&
+                 rows.count >= size_t{plan.warps} * 32;
   return plan;
-}
-
-// Looks at 128 rows from all over the column.
-template <class Offset>
-WARPMEM_DEVICE float longest_sampled(const sequence_rows<Offset>& rows, unsigned lane) {
-  const size_t first = rows.count / 32 * lane + (rows.count < 128 ? lane * 4 : lane % 7);
-  size_t starts[5];
-#pragma unroll
-  for (int i = 0; i < 5; ++i) starts[i] = rows.start(least(first + i, rows.count));
-  unsigned longest = 0;
-#pragma unroll
-  for (int i = 0; i < 4; ++i) longest = most(longest, static_cast<unsigned>(starts[i + 1] - starts[i]));
-  return static_cast<float>(warp_max(all_lanes, longest));
 }
 
 // How much of `total` the warps before `warp` take. It never falls as `warp` rises.
@@ -110,19 +98,19 @@ WARPMEM_DEVICE size_t taken_before(const sequence_plan& plan, unsigned warp, siz
 
 // The run of rows that is the share of `warp`, by bytes. Neighbours run the same search for the row between them, so
 // whatever the offsets hold, every row has an owner or some run ends before it begins.
-template <class Offset>
-WARPMEM_DEVICE row_bounds share_of(const sequence_rows<Offset>& rows, row_bounds whole, unsigned element,
-                                   const sequence_plan& plan, unsigned warp, unsigned lane) {
+template <class Rows>
+WARPMEM_DEVICE row_bounds share_of(const Rows& rows, row_bounds whole, const sequence_plan& plan, unsigned warp,
+                                   unsigned lane) {
   // Where one wave does not need exact shares, they are whole batches, which keeps lanes full and the search short.
   const unsigned warps = plan.warps;
   const unsigned shift = plan.tapered || rows.count >= size_t{warps} * 256 ? 5 : 0;
   const size_t places = ((rows.count - 1) >> shift) + 1;
   size_t low[2];
-  if constexpr (!sequence_rows<Offset>::is_ragged) {
+  if (!Rows::is_ragged || plan.by_count) {
     for (int side = 0; side < 2; ++side) low[side] = taken_before(plan, warp + side, places);
   } else {
     // A row costs about as much as 16 of its bytes, which keeps runs of empty rows in balance too.
-    const auto cost = [&](size_t row, size_t start) { return (start - whole.begin) * element + row * 16; };
+    const auto cost = [&](size_t row, size_t start) { return rows.bytes({whole.begin, start}) + row * 16; };
     const size_t total = cost(rows.count, whole.end);
     const size_t target[2] = {taken_before(plan, warp, total), taken_before(plan, warp + 1, total)};
     size_t high[2] = {warp == 0 ? 0 : places, places};

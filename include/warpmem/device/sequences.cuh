@@ -3,7 +3,7 @@
 
 #include <warpmem/device/interleave.cuh>
 #include <warpmem/device/row_states.cuh>
-#include <warpmem/device/sequence_kernel.cuh>
+#include <warpmem/device/sequence_launch.cuh>
 
 namespace warpmem {
 namespace detail {
@@ -86,41 +86,6 @@ bool check_sequences(const Source& in, const Init& init, const layout& out, bool
            overlap(finals, in.offsets));
 }
 
-// Launches enough for any plan that the kernel may choose.
-template <class Engine, class Kernel, class Rows, class Ends, class Step>
-cudaError_t launch_planned(Kernel kernel, const Rows& rows, size_t bytes, Ends ends, Step step, cudaStream_t stream) {
-  int multiprocessors = 0, shared_limit = 0, blocks = 0;
-  WARPMEM_TRY(device_attribute(multiprocessors, cudaDevAttrMultiProcessorCount));
-  WARPMEM_TRY(device_attribute(shared_limit, cudaDevAttrMaxSharedMemoryPerBlockOptin));
-  // Very short rows need little room and many warps.
-  const unsigned words = bytes / rows.count < 24 ? most(round_up(Engine::usual_words * (Engine::writes ? 3 : 2) / 4, 2),
-                                                        Engine::least_words)
-                                                 : Engine::usual_words;
-  unsigned block_warps = sequence_threads / 32;
-  const auto room = [&] { return block_warps * Engine::shared_bytes(words); };
-  while (block_warps > 1 && stage_bytes<Step> + room() > static_cast<size_t>(shared_limit)) block_warps /= 2;
-  const size_t shared = stage_bytes<Step> + room();
-  WARPMEM_TRY(allow_shared(reinterpret_cast<const void*>(kernel), shared));
-  WARPMEM_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, block_warps * 32, shared));
-
-  sequence_grid grid{};
-  grid.resident = most(blocks, 1) * multiprocessors;
-  for (unsigned warps = 1; warps <= block_warps; ++warps) {
-    unsigned& part = grid.part_words[warps - 1] = words;
-    while (warps * Engine::shared_bytes(part + 2) <= room()) part += 2;
-    if (warps == 2) part = least(part, 2 * words);  // rounds are fastest in powers of two
-  }
-  // A multiprocessor runs 4 to 8 serial chains at full speed, however few of their lanes are busy, so few rows are
-  // spread that thinly. More rows fill half of each warp before they fill it all.
-  const size_t resident_warps = size_t{grid.resident} * block_warps;
-  size_t warps = most(least(rows.count, size_t{Engine::writes ? 4 : 8} * multiprocessors), rows.count / 16);
-  warps = least(warps, divide_up(bytes + rows.count * 16, warps > resident_warps ? 4096 : 2048));
-  if (warps > resident_warps && warps < 2 * resident_warps) warps = resident_warps;  // no thin second wave
-  grid.most_warps = static_cast<unsigned>(least(warps, resident_warps * most_waves));
-  const size_t launched = divide_up(grid.most_warps, block_warps);
-  return launch(kernel, {launched, block_warps * 32, shared}, stream, rows, grid, ends, step);
-}
-
 template <class Out, cache_mark OutMark, class Source, class Ends, class Step>
 cudaError_t launch_sequences(const Source& in, const layout& out, Ends ends, Step step, cudaStream_t stream) {
   using walk = walker<typename Source::value, Out, Source::piece_bytes>;
@@ -136,17 +101,17 @@ cudaError_t launch_sequences(const Source& in, const layout& out, Ends ends, Ste
                   {values, out.data, in.length, in.count}, ends, step);
   } else {
     using offset = typename Source::offset;
-    using method = sequencer<walk, offset, Ends, Source::mark, OutMark>;
-    const auto kernel = sequence_kernel<method, Ends, Step>;
-    const sequence_rows<offset> rows{
+    using tile = sequence_tile<sequence_rows<walk, offset>, Source::mark, OutMark>;
+    const typename tile::rows_type rows{
         values,    out.data,        in.count, reinterpret_cast<const offset*>(in.offsets.data),
         in.length, in.values.pitch, out.pitch};
-    if constexpr (!method::engine::fits) {
-      return launch(kernel, {divide_up(in.count, sequence_threads), sequence_threads, stage_bytes<Step>}, stream, rows,
-                    {}, ends, step);
+    if constexpr (!tile::engine::fits) {
+      return launch(sequence_kernel<tile, Ends, Step>,
+                    {divide_up(in.count, sequence_threads), sequence_threads, stage_bytes<Step>}, stream, rows, {},
+                    ends, step);
     } else {
-      return launch_planned<typename method::engine>(kernel, rows, in.values.size() * walk::in_size, ends, step,
-                                                     stream);
+      const layout arrays[] = {in.values, in.offsets, out};
+      return sequence_launcher<tile, Ends, Step>::run(rows, !under_window(arrays, stream), ends, step, stream);
     }
   }
 }

@@ -11,19 +11,6 @@ using cuda::std::tuple;
 
 namespace detail {
 
-// Bulk copies ignore a stream's access-policy window, so arrays under one take the slightly slower cp.async.
-template <size_t Count>
-bool under_window(const layout (&arrays)[Count], cudaStream_t stream) {
-  cudaStreamAttrValue value{};
-  if (cudaStreamGetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &value) != cudaSuccess) cudaGetLastError();
-  const layout window = layout::of(static_cast<char*>(value.accessPolicyWindow.base_ptr),
-                                   value.accessPolicyWindow.num_bytes, 1, 0, false);
-  for (const layout& array : arrays) {
-    if (overlap(array, window)) return true;
-  }
-  return false;
-}
-
 template <class Transformer, class Op>
 cudaError_t launch_tiles(const layout (&arrays)[Transformer::arrays], Op op, cudaStream_t stream) {
   constexpr size_t item_bytes = Transformer::item_bytes, group = Transformer::group;
@@ -48,7 +35,14 @@ cudaError_t launch_tiles(const layout (&arrays)[Transformer::arrays], Op op, cud
     return launch(kernel, {divide_up(length * count, 64), 64, stage_bytes<Op>}, stream, op, args);
   } else {
     // Small arrays get smaller tiles, so that they still spread over the whole GPU.
-    size_t budget = least<size_t>(24576, most<size_t>(length * count * item_bytes / 512, 2048));
+    // So do short rows that begin or end in a sector that holds padding.
+    bool partial = false;
+    for (int a = Transformer::inputs; a < Transformer::arrays; ++a) {
+      const layout& out = arrays[a];
+      partial = partial || (!out.dense() && out.row_bytes() < 4096 &&
+                            (address_of(out.data) | out.pitch | out.row_bytes()) % 32 != 0);
+    }
+    size_t budget = least<size_t>(partial ? 16384 : 24576, most<size_t>(length * count * item_bytes / 512, 2048));
     if constexpr (stage_bytes<Op> > 16384) {
       // Beside a large table, a tile takes what is left. Rounding to whole turns may enlarge it by half.
       int limit = 0;
@@ -74,6 +68,7 @@ cudaError_t launch_tiles(const layout (&arrays)[Transformer::arrays], Op op, cud
         args.team_shift = row_words < 4 ? 1 : 3;
       }
     }
+    args.fills = partial && args.bulk;
     args.tiles = tiling::cut(length, count, width, rows);
     args.groups_per_row = small_divisor(most<unsigned>(width / group, 1));
 

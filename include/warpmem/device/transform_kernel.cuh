@@ -16,6 +16,7 @@ struct transform_arguments {
   tiling tiles;
   small_divisor groups_per_row{1};
   unsigned team_shift;  // log2 of the threads that copy one row
+  bool fills;           // whether output rows begin or end in a sector that holds padding
   bool bulk;            // whether to use bulk copies, where there are any
 };
 
@@ -212,6 +213,9 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
     const auto start_loads = [&](const tile& part) {
       for_rows(args, part, shared, [&](team copiers, const row_view& row) {
         (load_row<In>(copiers, args, I, row, part.width, barrier), ...);
+        if (Pitched && args.fills) {
+          (prefetch_partial_sectors(row.global[inputs + O], part.width * sizeof(typename Out::value)), ...);
+        }
       });
     };
 

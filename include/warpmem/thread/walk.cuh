@@ -35,6 +35,7 @@ struct walker {
 
   // Such elements never straddle a word, so aligned loads serve them with no shifts.
   static constexpr bool natural = Piece == 0 && in_size == in_align;
+  static constexpr bool reads_wide = natural || Piece != 0 || in_size % 16 == 0;  // 16 bytes at a time
   // Only a natural walk reads no byte of a neighbouring row, so only it may overwrite its input.
   static constexpr bool in_place = writes && natural && out_size == in_size;
 

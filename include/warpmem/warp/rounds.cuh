@@ -35,7 +35,8 @@ struct workspace {
   WARPMEM_DEVICE errand* errands() const { return reinterpret_cast<errand*>(shared_pointer(base)); }
 };
 
-template <class Walker, cache_mark InMark, cache_mark OutMark>
+// `Frugal` rounds are slower, and need fewer registers.
+template <class Walker, cache_mark InMark, cache_mark OutMark, bool Frugal = false>
 struct rounds {
   static constexpr bool writes = Walker::writes;
   // 256 bytes a lane keep DRAM efficient. Wider outputs take a smaller part, to stay within the same room.
@@ -77,23 +78,27 @@ struct rounds {
     run_errands(
         warp, shared, slot, parts, row.in, image, wanted, [](char* local) { return local; },
         [](char* global, char* local) { fetch_word<InMark>(local, global); });
+    if constexpr (writes && !Frugal) {
+      if (bytes != 0) prefetch_partial_sectors(row.out, Walker::out_bytes(bytes));
+    }
     await_words();
-    __syncwarp(mask);
+    __syncwarp();
 
     const unsigned made = out_image(image, shared.outputs() + part * out_stride(room));
-    Walker::walk(step, state, image, made, bytes, pace::long_rows);
+    // An idle lane may have no state, so not even `done` may see it.
+    if (bytes != 0) Walker::walk(step, state, image, made, bytes, pace::long_rows);
     if constexpr (Walker::writes) {
       const unsigned made_bytes = Walker::out_bytes(bytes);
-      __syncwarp(mask);
+      __syncwarp();
       const word_range whole = flush_edges<OutMark, false>({0, 1}, row.out, shared_pointer(made), made_bytes);
       run_errands(
           warp, shared, slot, parts, row.out, made, whole, [](char* local) { return read_window<16, 16, 1>(local); },
           [](char* global, const detail::words<4>& word) { access<OutMark>{}.template store<16>(global, word); });
       row.out += made_bytes;
     }
-    __syncwarp(mask);
+    __syncwarp();
     row.in += bytes;
-    row.bytes = Walker::done(step, state.value) ? 0 : row.bytes - bytes;
+    row.bytes = bytes == 0 || Walker::done(step, state.value) ? 0 : row.bytes - bytes;
   }
 
  private:
@@ -115,13 +120,13 @@ struct rounds {
     const unsigned words = most(range.last - range.first, 0) / 16;
     shared.errands()[slot] = {__cvta_generic_to_global(global + range.first), image + range.first, words};
     const unsigned longest = warp_max(lane_mask(warp), words);
-    __syncwarp(lane_mask(warp));
+    __syncwarp();
     const auto place = [](const errand& next, unsigned word) {
       return static_cast<char*>(__cvta_global_to_generic(next.global + word * 16));
     };
     if (warp.size == 32 && longest <= 32) {
       // 4 to 32 lanes serve an errand, and each lane reads several errands before it waits for any.
-      constexpr unsigned depth = sizeof(prepare(nullptr)) < 16 ? 4 : 2;
+      constexpr unsigned depth = Frugal ? 1 : (sizeof(prepare(nullptr)) < 16 ? 4 : 2);
       const unsigned shift = 32 - __clz(most(longest, 4u) - 1), word = warp.rank & ((1u << shift) - 1),
                      step = 32 >> shift;
 #pragma unroll 1

@@ -17,7 +17,18 @@ WARPMEM_DEVICE team warp_team() {
   return {block.rank % 32, least(32u, block.size - block.rank / 32 * 32)};
 }
 
-WARPMEM_DEVICE unsigned lane_mask(team warp) { return 0xffffffffu >> (32 - warp.size); }
+inline constexpr unsigned all_lanes = 0xffffffff;
+
+WARPMEM_DEVICE unsigned lane_mask(team warp) { return all_lanes >> (32 - warp.size); }
+
+// `group` is one full warp, or else the whole block.
+WARPMEM_DEVICE void synchronise(team group) {
+  if (group.size == 32) {
+    __syncwarp();
+  } else {
+    __syncthreads();
+  }
+}
 
 // The largest of the lanes' values.
 WARPMEM_DEVICE unsigned warp_max(unsigned mask, unsigned value) {

@@ -33,7 +33,7 @@ TEST_F(sequences, ragged_elements_of_other_types) {
 }
 
 TEST_F(sequences, uniform_and_pitched_rows_with_a_state_each) {
-  for (const size_t length : {0, 1, 7, 64, 100, 128, 1001, 5000}) {
+  for (const size_t length : {0, 1, 7, 64, 100, 128, 300, 1001, 1024, 5000}) {
     for (const size_t padding : {0, 3, 200}) {
       const size_t count = length > 1000 ? 35 : 333, pitch = length + padding,
                    out_pitch = length + padding / 3 * (length % 2);
@@ -118,6 +118,7 @@ TEST_F(sequence_DeathTest, bad_offsets_stop_the_kernel) {
   EXPECT_ASSERTION(with_bad_offset(5000, 9, 2048, 1 << 30, true), "warpmem::transduce");
   EXPECT_ASSERTION(with_bad_offset(5000, 9, 5000, 45001, false), "warpmem::fold");
   EXPECT_ASSERTION(with_bad_offset(5000, 9, 0, -1, true), message);
+  EXPECT_ASSERTION(with_bad_offset(900, 300, 441, 5, true), message);
   EXPECT_ASSERTION(with_bad_offset(90, 3000, 41, -7, false), message);
 }
 

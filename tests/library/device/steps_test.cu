@@ -63,6 +63,8 @@ struct position {
   unsigned steps, sum;
 };
 
+constexpr unsigned first_step = 0x5A000000;
+
 struct weigh_until {
   struct storage {
     unsigned weights[256];
@@ -71,7 +73,10 @@ struct weigh_until {
   struct ready {
     const unsigned* weights;
     __device__ position operator()(position now, byte value) const { return {now.steps + 1, now.sum + weights[value]}; }
-    __device__ bool done(position now) const { return now.sum % 509 == 508; }
+    __device__ bool done(position now) const {
+      if (now.steps >> 24 != first_step >> 24) __trap();  // no row has this state
+      return now.sum % 509 == 508;
+    }
   };
 
   __device__ ready stage(const cooperative_groups::thread_block& block, storage& shared) const {
@@ -85,14 +90,47 @@ TEST_F(sequences, a_step_stages_its_table_and_ends_its_row_early) {
     array<byte> in(offsets.back(), 3);
     const array<unsigned> bounds(offsets);
     array<position> results(offsets.size() - 1);
-    ASSERT_CUDA(fold(ragged(in.in(), bounds.in()), position(0, 0), weigh_until{}, results.all()));
+    ASSERT_CUDA(fold(ragged(in.in(), bounds.in()), position(first_step, 0), weigh_until{}, results.all()));
     for (size_t r = 0; r < results.size(); ++r) {
-      position now(0, 0);
+      position now(first_step, 0);
       for (size_t i = offsets[r]; i < offsets[r + 1] && now.sum % 509 != 508; ++i)
         now = {now.steps + 1, now.sum + in.get(i) * in.get(i) + 1};
       results.set(r, now);
     }
     ASSERT_TRUE(results.matches());
+  }
+}
+
+// Its table is large enough that a block takes several tiles.
+struct substitute {
+  struct storage {
+    byte table[8192];
+  };
+
+  static __host__ __device__ byte entry(unsigned index) { return static_cast<byte>(index * 2654435761u >> 24); }
+
+  __device__ auto stage(const cooperative_groups::thread_block& block, storage& shared) const {
+    for (unsigned i = block.thread_rank(); i < 256; i += block.size()) shared.table[i * 32] = entry(i);
+    return [&shared](byte& state, byte value) { return state = shared.table[(state ^ value) * 32]; };
+  }
+};
+
+TEST_F(sequences, blocks_take_many_rows_and_several_tiles) {
+  std::mt19937 random(9);
+  for (const unsigned longest : {3, 90, 400}) {
+    std::vector<unsigned> offsets{7};
+    const size_t rows = !emulated() ? 1800001 : (longest == 3 ? 420001 : (longest == 90 ? 136001 : 1001));
+    // A rare long row overflows its tile.
+    while (offsets.size() <= rows)
+      offsets.push_back(offsets.back() + (random() % 20000 == 0 ? 30000 : random() % longest));
+    array<byte> data(offsets.back(), 5, 9);
+    const array<unsigned> bounds(offsets);
+    ASSERT_CUDA(transduce(ragged(data.in(), bounds.in()), byte{1}, substitute{}, data.all()));
+    for (size_t r = 0; r < rows; ++r) {
+      byte state = 1;
+      for (size_t i = offsets[r]; i < offsets[r + 1]; ++i) data.set(i, state = substitute::entry(state ^ data.get(i)));
+    }
+    ASSERT_TRUE(data.matches()) << longest;
   }
 }
 
