@@ -12,9 +12,13 @@ inline constexpr bool has_bulk_copy = WARPMEM_ARCH >= 900;
 template <cache_mark Mark>
 WARPMEM_DEVICE void fetch_word(char* to, const char* from) {
   if constexpr (hinted<Mark>) {
-    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-                 "l"(__cvta_generic_to_global(from)), "l"(cache_policy<Mark>())
-                 : "memory");
+    // If ptxas folds a uniform register into this address, it emits an illegal instruction for sm_90. It cannot see
+    // through the minimum, which changes no address.
+    asm volatile(
+        "{\n.reg .u32 to;\nmin.u32 to, %0, 0x7ffffff0;\n"
+        "cp.async.cg.shared.global.L2::cache_hint [to], [%1], 16, %2;\n}" ::"r"(shared_address(to)),
+        "l"(__cvta_generic_to_global(from)), "l"(cache_policy<Mark>())
+        : "memory");
   } else if constexpr (has_async_copy) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)),
                  "l"(__cvta_generic_to_global(from))

@@ -32,6 +32,7 @@ void check_pieces() {
     array<byte> in(offsets.back(), 1), out(offsets.back(), 6, 9);
     const array<int> bounds(offsets);
     array<unsigned long long> hashes(offsets.size() - 1);
+    // On a GPU, the marks also show that `fetch_word` still avoids its fault in ptxas.
     const auto rows = pieces<N>(ragged(warpmem::read_once(in.in()), bounds.in()));
     ASSERT_CUDA(fold(rows, seed, piece_step<N>{}, with_length{}, hashes.all()));
     ASSERT_CUDA(transduce(rows, seed, piece_cipher<N>{}, warpmem::read_once(out.all())));
