@@ -20,7 +20,7 @@ template <bool Writes>
 inline constexpr unsigned longest_in_tile = Writes ? 2200 : 1100;
 
 // The most blocks of a plan, as a multiple of those that fit the GPU at once.
-inline constexpr unsigned most_waves = 12;
+inline constexpr unsigned most_waves = 8;
 
 // Whether ragged rows are what the host expected. The whole block calls this, and every block gets the same answer.
 // It looks at 32 rows for each warp, and at the sizes of 32 tiles, which show long rows that are too rare for that.
@@ -73,15 +73,17 @@ WARPMEM_DEVICE sequence_plan choose_plan(const Rows& rows, const sequence_grid& 
   sequence_plan plan{blockDim.x / 32, 0, even && regular, false};
   // Uneven rows leave lanes idle at the end of each share, so they get few and long shares. A transduce pays more for
   // addresses in flight that lie far apart.
-  unsigned waves = short_rows || even ? (writes ? 8 : 5) : (writes ? 6 : 1);
+  const unsigned waves = short_rows || even ? (writes ? most_waves : 5) : (writes ? 6 : 1);
   // Half the warps take parts twice as long, which suits DRAM, if there are rows enough to fill them.
   const size_t batches = grid.resident * size_t{32};  // one for each resident block
-  const bool fills_half = even ? rows.count >= batches && rows.count < 2 * batches : rows.count >= 4 * batches;
-  if (mean > 1024 && fills_half) {
-    plan.block_warps = most(plan.block_warps / 2, 1u);
-    if (writes && !even) waves = most_waves;
-  }
+  const bool halve = even ? rows.count >= batches && rows.count < 2 * batches : !writes && rows.count >= 4 * batches;
+  if (mean > 1024 && halve) plan.block_warps = most(plan.block_warps / 2, 1u);
   plan.warps = least(grid.most_warps, least(grid.resident * waves, gridDim.x) * plan.block_warps);
+  if (!even) {
+    // Beyond one wave, a share is worth having only if it nearly fills a warp.
+    const size_t worthwhile = most<size_t>(rows.count / 28, grid.resident * plan.block_warps);
+    plan.warps = static_cast<unsigned>(least<size_t>(plan.warps, worthwhile));
+  }
   plan.tapered = (short_rows || even) && plan.warps >= 3 * grid.resident * plan.block_warps &&
                  rows.count >= size_t{plan.warps} * 32;
   return plan;
