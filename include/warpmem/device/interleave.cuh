@@ -1,9 +1,9 @@
 // Interleaved rows, in which adjacent threads find adjacent words, and the conversions to and from them.
 #pragma once
 
-#include <warpmem/device/interleaved_kernels.cuh>
 #include <warpmem/device/launch.cuh>
 #include <warpmem/device/layout.cuh>
+#include <warpmem/device/transpose_kernel.cuh>
 
 namespace warpmem {
 namespace detail {
@@ -36,11 +36,18 @@ cudaError_t transpose(layout plain, interleaved_rows<Values, Word> rows, cudaStr
   if (plain.length != rows.length || plain.count != rows.count || overlap(plain, woven)) return cudaErrorInvalidValue;
   if (plain.size() == 0) return cudaSuccess;
   const layout& source = Weave ? plain : woven;
-  const size_t per_row = divide_up(plain.row_bytes(), bytes * transpose_side<bytes>);
-  const transpose_arguments args{plain.data,        woven.data,  {source.data, source.end()},   plain.pitch,
-                                 plain.row_bytes(), plain.count, static_cast<unsigned>(per_row)};
+  const size_t row_words = divide_up(plain.row_bytes(), bytes);
+  unsigned column_shift = 0;
+  while (1u << column_shift < transpose_side<bytes>) ++column_shift;
+  unsigned row_shift = column_shift;
+  for (; transpose_side<bytes> == 32 && column_shift > 2 && row_words <= 1u << (column_shift - 1); --column_shift)
+    ++row_shift;
+  const size_t per_row = divide_up(row_words, 1u << column_shift);
+  const transpose_arguments args{plain.data,        woven.data,  {source.data, source.end()},    plain.pitch,
+                                 plain.row_bytes(), plain.count, static_cast<unsigned>(per_row), column_shift,
+                                 row_shift};
   return launch(transpose_kernel<bytes, Weave, (Weave ? plain_mark : woven_mark), (Weave ? woven_mark : plain_mark)>,
-                {per_row * divide_up(plain.count, transpose_side<bytes>), transpose_threads}, stream, args);
+                {per_row * divide_up(plain.count, 1u << row_shift), transpose_threads}, stream, args);
 }
 
 struct interleave_function {

@@ -1,6 +1,7 @@
-// The rows of a `fold` or `transduce`, as its kernel sees them.
+// The rows and the step of a `fold` or `transduce`, as its kernels see them.
 #pragma once
 
+#include <warpmem/block/stage.cuh>
 #include <warpmem/warp/rounds.cuh>
 
 namespace warpmem::detail {
@@ -58,5 +59,12 @@ struct sequence_rows {
                     "the offsets decrease or pass the end of the values");
   }
 };
+
+template <class State, class Step>
+WARPMEM_DEVICE auto staged_step(const Step& step) {
+  static_assert(!has_done<Step, State> || has_done<decltype(staged(step)), State>,
+                "fold: a step whose stage() returns another step must declare done() on that one");
+  return staged(step);
+}
 
 }  // namespace warpmem::detail

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <warpmem/block/sort_rows.cuh>
-#include <warpmem/block/stage.cuh>
 #include <warpmem/device/sequence_rows.cuh>
 
 namespace warpmem::detail {
@@ -173,13 +172,6 @@ struct sequence_tile {
 };
 
 inline constexpr unsigned sequence_threads = 128;
-
-template <class State, class Step>
-WARPMEM_DEVICE auto staged_step(const Step& step) {
-  static_assert(!has_done<Step, State> || has_done<decltype(staged(step)), State>,
-                "fold: a step whose stage() returns another step must declare done() on that one");
-  return staged(step);
-}
 
 // Whether a kernel's registers can be capped without spills. Only sm_90 has been measured.
 template <class Tile, class Ends>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warpmem/device/interleave.cuh>
+#include <warpmem/device/interleaved_kernel.cuh>
 #include <warpmem/device/row_states.cuh>
 #include <warpmem/device/sequence_launch.cuh>
 

@@ -1,7 +1,7 @@
-// The kernels for interleaved rows, where word w of row r is word w * count + r of the array.
+// The kernel of `fold` and `transduce` for interleaved rows, where word w of row r is word w * count + r of the array.
 #pragma once
 
-#include <warpmem/device/sequence_kernel.cuh>
+#include <warpmem/device/sequence_rows.cuh>
 
 namespace warpmem::detail {
 
@@ -77,57 +77,6 @@ __global__ void __launch_bounds__(interleaved_threads)
     out += Walker::out_bytes(unit);
   }
   ends.finish(row, state.value, args.length);
-}
-
-struct transpose_arguments {
-  char* plain;
-  char* woven;
-  extent readable;
-  size_t pitch, row_bytes, count;
-  unsigned tiles_per_row;
-};
-
-inline constexpr unsigned transpose_threads = 256;
-
-// The words on a side of a tile.
-template <int Bytes>
-inline constexpr unsigned transpose_side = Bytes <= 32 ? 32 : (Bytes <= 512 ? 8 : 1);
-
-// Transposes a square of `Bytes`-byte words through shared memory, to the interleaved layout if `Weave` and else from
-// it.
-template <int Bytes, bool Weave, cache_mark InMark, cache_mark OutMark>
-__global__ void __launch_bounds__(transpose_threads) transpose_kernel(transpose_arguments args) {
-  constexpr unsigned side = transpose_side<Bytes>, each = divide_up(side * side, transpose_threads);
-  struct alignas(most(4, widest_word(Bytes))) word {
-    words_for<Bytes> value;
-  };
-  __shared__ word square[side][side + 1];
-  const size_t first_row = size_t{blockIdx.x / args.tiles_per_row} * side;
-  const size_t first_word = size_t{blockIdx.x % args.tiles_per_row} * side;
-
-  // Calls `visit(address, real bytes, slot)`, with adjacent threads on words that are adjacent in that layout.
-  const auto for_words = [&](bool woven, auto visit) {
-#pragma unroll
-    for (unsigned i = 0; i < each; ++i) {
-      const unsigned item = threadIdx.x + i * transpose_threads;
-      const unsigned r = woven ? item % side : item / side, w = woven ? item / side : item % side;
-      const size_t row = first_row + r, at = (first_word + w) * Bytes;
-      if (item >= side * side || row >= args.count || at >= args.row_bytes) continue;
-      visit(woven ? args.woven + at * args.count + row * Bytes : args.plain + row * args.pitch + at,
-            static_cast<unsigned>(least<size_t>(args.row_bytes - at, Bytes)), square[r][w]);
-    }
-  };
-  for_words(!Weave, [&](const char* from, unsigned, word& slot) {
-    slot = {read_bounded<Bytes>(from, args.readable, access<InMark, load_path::readonly>{})};
-  });
-  __syncthreads();
-  for_words(Weave, [&](char* to, unsigned real, word slot) {
-    if (real == Bytes) {
-      write_exact<Bytes, 16, 1>(to, slot.value, access<OutMark>{});
-    } else {
-      write_first(to, slot.value, real, access<OutMark>{});
-    }
-  });
 }
 
 }  // namespace warpmem::detail
