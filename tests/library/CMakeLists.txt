@@ -9,9 +9,10 @@ function(together name)
   set(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu PARENT_SCOPE)
 endfunction()
 
-together(primitives block/tile_test.cu thread/thread_test.cu warp/warp_test.cu)
-together(calls block/table_test.cu device/move_test.cu device/residency_test.cu device/sequences_test.cu
-         device/steps_test.cu device/transform_test.cu)
+set(primitives block/tile_test.cu thread/thread_test.cu warp/warp_test.cu)
+together(staged device/residency_test.cu device/sequences_test.cu device/steps_test.cu device/transform_test.cu)
+together(others ${primitives} block/table_test.cu device/move_test.cu)
+together(primitives ${primitives})
 
 # The same device tests, built for each path. They hold only PTX, which a newer GPU compiles when it loads them, so any
 # GPU runs every path up to its own.
@@ -25,10 +26,11 @@ function(library_tests name arch)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU: run this under|this GPU is too old")
 endfunction()
 
-library_tests(library_sm75 75 ${primitives} ${calls})
-library_tests(library_sm80 80 ${primitives} ${calls})
-library_tests(library_sm90 90 ${primitives} ${calls} device/contract_test.cu)
+library_tests(library_sm75 75 ${staged} ${others})
+library_tests(library_sm80 80 ${staged} ${primitives})  # tables and moves compile as they do for sm_90
+library_tests(library_sm90 90 ${staged} ${others} device/contract_test.cu)
 
+# On a GPU, the driver takes minutes to compile this one's PTX the first time.
 set(test_arguments --gtest_filter=-*huge_arrays*)  # minutes, without optimisation
 library_tests(library_debug 90 ${primitives} device/contract_test.cu)
 target_compile_options(library_debug PRIVATE -G)
