@@ -10,6 +10,11 @@ include(explain.cmake OPTIONAL)
 
 # The command looks for its runtime in ../lib/warpmem, so a prefix can be moved.
 add_dependencies(warpmem warpmem_cudart12 warpmem_cudart13)
+# It offers ../include to the sources that it compiles.
+if(NOT EXISTS ${PROJECT_BINARY_DIR}/include/warpmem)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/warpmem ${PROJECT_BINARY_DIR}/include/warpmem SYMBOLIC)
+endif()
 add_executable(warpmem::tool ALIAS warpmem)
 add_custom_target(warpmem_tool DEPENDS warpmem)
 set_target_properties(warpmem PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

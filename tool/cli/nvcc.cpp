@@ -82,6 +82,18 @@ class command_builder {
   fs::path scratch_;
 };
 
+// The fixes that `explain` names are library calls, so the headers beside the tool are searched after all of the
+// user's.
+void offer_library(environment& variables) {
+  std::error_code missing;
+  const fs::path folder = fs::canonical(own_prefix() / "include" / "warpmem", missing).parent_path();
+  // The compiler searches this one already, and naming it would upset the order of its own.
+  if (missing || folder == "/usr/include") return;
+  const char* inherited = std::getenv("CPLUS_INCLUDE_PATH");
+  variables["CPLUS_INCLUDE_PATH"] =
+      (inherited != nullptr && *inherited != 0 ? inherited + std::string(":") : "") + folder.string();
+}
+
 }  // namespace
 
 bool is_source_file(const fs::path& path) {
@@ -111,7 +123,9 @@ void compile(const program_options& options, const std::vector<std::string>& ext
   for (const std::string& flag : options.nvcc_flags) command.add_flag(flag);
 
   const fs::path log = scratch.path() / "nvcc.log";
-  const int result = run_process(command.words, {{{"TMPDIR", scratch.path()}}, log, log});
+  environment variables{{"TMPDIR", scratch.path()}};
+  offer_library(variables);
+  const int result = run_process(command.words, {variables, log, log});
   std::ostringstream captured;
   captured << std::ifstream(log).rdbuf();
   const std::string messages = captured.str();

@@ -71,7 +71,7 @@ std::string before_inherited(const std::string& own, const char* variable) {
 }
 
 void preload_stand_ins(const fs::path& program, environment& variables) {
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "warpmem";
+  const fs::path folder = own_prefix() / "lib" / "warpmem";
   if (folder.string().find_first_of(":;") != std::string::npos) {
     throw failure("the dynamic loader cannot load from " + folder.string() + ". Move warpmem to a path with no : or ;");
   }
@@ -88,6 +88,8 @@ void preload_stand_ins(const fs::path& program, environment& variables) {
 }
 
 }  // namespace
+
+fs::path own_prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
 
 fs::path prepare_program(const program_options& options, const temporary_folder& folder) {
   const std::string& first = options.inputs.at(0);

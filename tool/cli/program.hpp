@@ -18,6 +18,9 @@ struct program_options {
 
 bool is_source_file(const std::filesystem::path& path);
 
+// The folder that holds this command's bin, lib and include.
+std::filesystem::path own_prefix();
+
 // The nvcc on PATH, or else the one under CUDA_HOME, CUDA_PATH or /usr/local/cuda. Throws failure.
 std::filesystem::path find_nvcc();
 

@@ -57,6 +57,19 @@ TEST_F(run_command_line, compiles_and_links_several_files_with_the_users_flags) 
   EXPECT_EQ(result.status, 7);
 }
 
+TEST_F(run_command_line, finds_the_librarys_headers_after_the_users) {
+  add_file("include/warpmem/warpmem.cuh", "constexpr unsigned own = 0x01020304;\n");
+  const std::string main = add_file("main.cu", R"(
+    #include <cstdio>
+    #include <warpmem/thread/bytes.cuh>
+    #include <warpmem/warpmem.cuh>
+    __global__ void k() { printf("%08x\n", warpmem::byte_swap(unsigned{own})); }
+    int main() { k<<<1, 1>>>(); return cudaDeviceSynchronize(); })");
+  const command_result result = run_tool({"run", main, "-I", folder.path() / "include"});
+  EXPECT_EQ(result.err, "");
+  EXPECT_EQ(result.out, "04030201\n");
+}
+
 TEST_F(run_command_line, paths_and_macros_stay_text) {
   const std::string odd = "a b'c\"d $(false) `e,\u00e9";
   add_file(odd + "/beside.h", "#include <cstdio>\n");
