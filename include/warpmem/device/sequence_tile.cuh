@@ -69,8 +69,7 @@ struct sequence_tile {
     const team group = crew.members;
     const row_rest start = rows.open(bounds);
     const auto bytes = static_cast<unsigned>(least<size_t>(rows.bytes(bounds), rows.values.end - start.in));
-    const char* first_offset =
-        static_cast<const char*>(static_cast<const void*>(rows.offsets)) + first * Rows::offset_size;
+    const char* first_offset = reinterpret_cast<const char*>(rows.offsets) + first * Rows::offset_size;
     const unsigned offsets = crew.base + 4 * length_classes + misalignment(first_offset, 16);
     const unsigned order = round_up(offsets + (count + 1) * Rows::offset_size, 16);
     const unsigned image = place(Rows::is_ragged ? order + 2 * count : crew.base, misalignment(start.in, 128));
