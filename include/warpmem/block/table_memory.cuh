@@ -15,6 +15,8 @@ struct table_shape {
   static constexpr int entry_bytes = static_cast<int>(power_above(sizeof(T)));
   static constexpr int row_bytes = entry_bytes * Columns, row_word = widest_word(row_bytes);
   static constexpr size_t bytes = size_t{entry_bytes} * Rows * Columns;
+  // Among copies, a row of several loads takes whole 4-byte words, so that it needs fewer and one address serves all.
+  static constexpr int copied_row_bytes = row_bytes > 2 ? round_up(row_bytes, 4) : row_bytes;
   using entry_words = words_for<entry_bytes>;
 
   static WARPMEM_DEVICE entry_words pad(const T& value) { return slice<divide_up(entry_bytes, 4)>(to_words(value)); }
@@ -127,9 +129,10 @@ struct shared_table {
   // Copies of one word lie side by side. A word is as wide as a row allows, since wider loads serve fewer lanes at once
   // and so need fewer copies.
   static constexpr unsigned word = most(Shape::row_word, 4);
+  static constexpr unsigned pitch = Copies > 1 ? Shape::copied_row_bytes : Shape::row_bytes;
 
   struct alignas(16) storage {
-    char bytes[round_up(Shape::bytes, 16) * Copies];
+    char bytes[round_up(Shape::rows * pitch, 16) * Copies];
   };
   const char* own;  // this lane's copy
 
@@ -153,7 +156,7 @@ struct shared_table {
   }
 
   WARPMEM_DEVICE void row(unsigned row, value* out) const {
-    constexpr int width = Transposed ? Shape::entry_bytes : Shape::row_word;
+    constexpr int width = Transposed ? Shape::entry_bytes : (pitch % word == 0 ? word : Shape::row_word);
     Shape::template split_row<width, Shape::entry_bytes>(
         out, [&](int at) { return access<>{}.load<width>(own + offset(row, at)); });
   }
@@ -163,10 +166,10 @@ struct shared_table {
   static WARPMEM_DEVICE unsigned offset(unsigned row, unsigned at) {
     if constexpr (Transposed) {
       return at * Shape::rows + row * Shape::entry_bytes;
-    } else if constexpr (Shape::row_bytes % word == 0) {
-      return row * (Shape::row_bytes * Copies) + at / word * word * Copies + at % word;
+    } else if constexpr (pitch % word == 0) {
+      return row * (pitch * Copies) + at / word * word * Copies + at % word;
     } else {
-      at += row * Shape::row_bytes;
+      at += row * pitch;
       return at / word * word * Copies + at % word;
     }
   }
@@ -181,7 +184,7 @@ struct table_place<Shape, placement::transposed, Budget> : shared_table<Shape, 1
 template <class Shape>
 WARPMEM_HOST_DEVICE constexpr unsigned copies_within(size_t budget) {
   unsigned copies = 128 / most(Shape::row_word, 4);  // enough for no conflict at all
-  while (copies > 1 && round_up(Shape::bytes, 16) * copies > budget) copies /= 2;
+  while (copies > 1 && round_up(size_t{Shape::rows} * Shape::copied_row_bytes, 16) * copies > budget) copies /= 2;
   return copies;
 }
 

@@ -78,6 +78,10 @@ TEST_F(tables, copies_fit_their_budget) {
   static_assert(sizeof(warpmem::table<float, 256, 1, placement::replicated, 5000>::storage) == 4 * 1024);
   check_table<float, 256, 1, placement::replicated, 5000>();
   check_table<record<12, 4>, 70, 1>();
+  // Rows that are no whole words are padded among copies, and not when only one fits.
+  check_table<short, 47, 5, placement::replicated>();
+  check_table<byte, 99, 3, placement::replicated, 1000>();
+  check_table<byte, 99, 3, placement::replicated, 300>();
 }
 
 TEST(default_placement, is_safe_in_divergent_code_and_fits) {
