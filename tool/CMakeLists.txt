@@ -20,7 +20,5 @@ endfunction()
 
 warpmem_module(process SOURCES cli/process.cpp)
 foreach(module ptx executor model profile rules render runtime cli)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${module}/CMakeLists.txt)
-    add_subdirectory(${module})
-  endif()
+  add_subdirectory(${module})
 endforeach()

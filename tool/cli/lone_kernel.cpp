@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <fstream>
-#include <sstream>
 
 #include "cli/kernel_argument.hpp"
 #include "executor/device.hpp"
@@ -17,9 +16,7 @@ constexpr std::uint32_t max_threads = 1024, max_shared_bytes = 227 * 1024;
 std::string compile_to_ptx(const program_options& program) {
   const temporary_folder folder;
   compile(program, {"-ptx"}, folder.path() / "kernel.ptx");
-  std::ostringstream text;
-  text << std::ifstream(folder.path() / "kernel.ptx").rdbuf();
-  return text.str();
+  return contents_of(folder.path() / "kernel.ptx");
 }
 
 // A template that nothing launches has no code until something takes its address.

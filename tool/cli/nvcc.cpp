@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <fstream>
 #include <iostream>
-#include <sstream>
 
 #include "cli/closed_libraries.hpp"
 #include "cli/program.hpp"
@@ -24,10 +23,9 @@ void copy_under_own_name(const std::string& path, const fs::path& copy) {
   for (const char& c : path) {
     out << (c == '"' ? ptx::quote_in_path : c == '\n' ? "\\n" : c == '\\' ? "\\\\" : std::string_view(&c, 1));
   }
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
+  const std::string text = contents_of(path);
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  out << "\"\n" << text.view().substr(text.view().starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  out << "\"\n" << text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 }
 
 class command_builder {
@@ -126,9 +124,7 @@ void compile(const program_options& options, const std::vector<std::string>& ext
   environment variables{{"TMPDIR", scratch.path()}};
   offer_library(variables);
   const int result = run_process(command.words, {variables, log, log});
-  std::ostringstream captured;
-  captured << std::ifstream(log).rdbuf();
-  const std::string messages = captured.str();
+  const std::string messages = contents_of(log);
   for (const closed_library& library : closed_libraries) {
     if (messages.find("undefined reference to `" + std::string(library.symbol_prefix)) != std::string::npos) {
       library.refuse();

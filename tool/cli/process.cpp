@@ -9,6 +9,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <sstream>
 
 namespace warpmem::cli {
@@ -105,6 +106,12 @@ std::optional<std::filesystem::path> find_on_path(const std::string& name) {
     if (is_regular_file(candidate, ignored) && access(candidate.c_str(), X_OK) == 0) return candidate;
   }
   return std::nullopt;
+}
+
+std::string contents_of(const std::filesystem::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
 }
 
 temporary_folder::temporary_folder() {

@@ -41,6 +41,9 @@ int run_process(const std::vector<std::string>& command, const process_options& 
 
 std::optional<std::filesystem::path> find_on_path(const std::string& name);
 
+// Empty if the file cannot be read.
+std::string contents_of(const std::filesystem::path& path);
+
 class temporary_folder {
  public:
   temporary_folder();

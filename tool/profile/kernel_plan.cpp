@@ -5,7 +5,6 @@
 #include <csignal>
 #include <fstream>
 #include <map>
-#include <sstream>
 #include <utility>
 
 #include "cli/process.hpp"
@@ -13,12 +12,6 @@
 
 namespace warpmem::profile {
 namespace {
-
-std::string contents_of(const std::filesystem::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path, std::ios::binary).rdbuf();
-  return text.str();
-}
 
 struct machine_code {
   std::vector<model::machine_access> accesses;
@@ -43,9 +36,9 @@ machine_code assemble(const executor::launch_info& launch, const std::filesystem
     command.emplace_back("--compile-only");
     status = cli::run_process(command, quiet);
   }
-  const std::string messages = contents_of(log);
+  const std::string messages = cli::contents_of(log);
   if (status != 0) throw std::runtime_error("ptxas failed: " + messages.substr(0, messages.find('\n')));
-  return {model::read_cubin(contents_of(cubin), module.architecture()), parse_resources(messages)};
+  return {model::read_cubin(cli::contents_of(cubin), module.architecture()), parse_resources(messages)};
 }
 
 void apply(kernel_plan& plan, const executor::launch_info& launch, const machine_code& code) {

@@ -7,10 +7,9 @@ target_include_directories(warpmem_fatbin SYSTEM PUBLIC ${WARPMEM_ZSTD_INCLUDE_D
 
 include(exports.cmake)
 
-add_library(warpmem_runtime OBJECT allocation.cpp copies.cpp errors.cpp graphs.cpp launches.cpp observer_hook.cpp
-                                   properties.cpp registry.cpp state.cpp streams.cpp unsupported_calls.cpp)
+add_library(warpmem_runtime OBJECT allocation.cpp copies.cpp errors.cpp graphs.cpp launches.cpp properties.cpp registry.cpp state.cpp streams.cpp unsupported_calls.cpp)
 target_include_directories(warpmem_runtime SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} PRIVATE ${generated})
-target_link_libraries(warpmem_runtime PUBLIC warpmem_executor warpmem_fatbin $<TARGET_NAME_IF_EXISTS:warpmem_profile>)
+target_link_libraries(warpmem_runtime PUBLIC warpmem_executor warpmem_fatbin warpmem_profile)
 
 # The file has a name of its own, so that nothing finds it by accident, and the real runtime's soname and symbol
 # version, so that once it is preloaded the real one is not loaded.

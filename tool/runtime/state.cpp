@@ -9,7 +9,7 @@
 #include <mutex>
 #include <utility>
 
-#include "runtime/observer_hook.hpp"
+#include "profile/journal.hpp"
 #include "runtime/protocol.hpp"
 
 namespace warpmem::runtime {
@@ -92,7 +92,7 @@ void flush_printed() {
 void run_kernel(const executor::kernel& code, const executor::launch_config& config,
                 std::span<const std::byte> parameters) {
   device_state& self = state();
-  if (!std::exchange(self.has_asked_for_observer, true)) self.observer = make_observer();
+  if (!std::exchange(self.has_asked_for_observer, true)) self.observer = profile::recorder_from_environment();
   next_progress = clock::now() + std::chrono::seconds(1);
   self.device.launch(code, config, parameters, self.observer.get());
   clear_progress();
