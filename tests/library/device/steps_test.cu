@@ -120,10 +120,10 @@ TEST_F(sequences, blocks_take_many_rows_and_several_tiles) {
   std::mt19937 random(9);
   for (const unsigned longest : {3, 90, 400}) {
     std::vector<unsigned> offsets{7};
-    const size_t rows = !emulated() ? 1800001 : (longest == 3 ? 420001 : (longest == 90 ? 136001 : 1001));
+    const size_t rows = emulated() ? 33001 : 1800001;
     // A rare long row overflows its tile.
     while (offsets.size() <= rows)
-      offsets.push_back(offsets.back() + (random() % 20000 == 0 ? 30000 : random() % longest));
+      offsets.push_back(offsets.back() + (random() % 5000 == 0 ? 30000 : random() % longest));
     array<byte> data(offsets.back(), 5, 9);
     const array<unsigned> bounds(offsets);
     ASSERT_CUDA(transduce(ragged(data.in(), bounds.in()), byte{1}, substitute{}, data.all()));
