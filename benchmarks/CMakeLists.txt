@@ -2,7 +2,11 @@ set(WARPMEM_BENCH_TABLE "" CACHE STRING "Rows;columns;entry bytes of the one tab
 option(WARPMEM_BENCH_SWEEP "Add transform at every record size from 1 to 256" OFF)
 
 # The peers take minutes to compile, so this is built only when asked for.
-add_executable(warpmem_bench EXCLUDE_FROM_ALL harness.cu main.cu moves.cu residency.cu sequences.cu shapes.cu tables.cu transform.cu)
+add_executable(warpmem_bench EXCLUDE_FROM_ALL harness.cu layouts.cu main.cu moves.cu residency.cu tables.cu transform.cu)
+foreach(name columns hash interleaved lengths shapes steps)
+  target_sources(warpmem_bench PRIVATE sequences/${name}.cu)
+endforeach()
+target_include_directories(warpmem_bench PRIVATE .)
 target_link_libraries(warpmem_bench PRIVATE warpmem_support)
 
 find_path(WARPMEM_NPP_INCLUDE nppi_color_conversion.h HINTS ${CUDAToolkit_INCLUDE_DIRS})

@@ -51,7 +51,7 @@ void measure_ceiling() {
               support::device_properties().name, ceiling / 1e9, chosen.bytes >> 20);
 }
 
-// Job and contender names are the benchmark's own, and need no escapes.
+// Job and contender names hold nothing that needs an escape.
 void write_json(std::ostream& out) {
   out << "{\"version\": 1, \"device\": \"" << support::device_properties().name
       << "\", \"ceiling_bytes_per_second\": " << ceiling << ", \"results\": [";
@@ -99,12 +99,21 @@ unsigned long long digest(span<const char> bytes) {
   return total.to_host()[0];
 }
 
+double percent_of_ceiling(const result& measured, const std::string& name) {
+  for (const auto& [contender, seconds] : measured.seconds) {
+    if (contender == name) return 100 * measured.amount / seconds / ceiling;
+  }
+  throw std::logic_error(measured.job + " has no contender " + name);
+}
+
+const std::vector<result>& recorded() { return results; }
+
 void record(const result& measured) {
   std::printf("%-40s", measured.job.c_str());
   for (const auto& [name, seconds] : measured.seconds) {
     const double rate = measured.amount / seconds;
     if (measured.unit == "bytes") {
-      std::printf("  %s %4.0f GB/s (%.1f%%)", name.c_str(), rate / 1e9, 100 * rate / ceiling);
+      std::printf("  %s %4.0f GB/s (%.1f%%)", name.c_str(), rate / 1e9, percent_of_ceiling(measured, name));
     } else if (measured.unit == "lookups") {
       std::printf("  %s %4.0f G/s", name.c_str(), rate / 1e9);
     } else {
@@ -121,14 +130,20 @@ void compare(const std::string& job, double amount, span<const char> output, con
   if (!wanted(job)) return;
   result measured{job, amount, unit, {}};
   unsigned long long expected = 0;
+  const auto library =
+      std::find_if(contenders.begin(), contenders.end(), [](const contender& each) { return each.name == "warpmem"; });
   for (const contender& each : contenders) {
+    const bool is_peer = library != contenders.end() && &each < &*library;
+    const bool timed = !each.name.empty() && (chosen.peers || !is_peer);
+    if (!timed && &each != contenders.data()) continue;
     check(cudaMemsetAsync(const_cast<char*>(output.data()), 0xA5, output.size(), stream()));
     const double first = support::median_seconds(each.run, 1, stream());
     const unsigned long long found = digest(output);
     if (&each == contenders.data()) expected = found;
     if (each.checked && found != expected) {
-      throw std::runtime_error(job + ": " + each.name + " and " + contenders[0].name + " give different results");
+      throw std::runtime_error(job + ": " + each.name + " and the first contender give different results");
     }
+    if (!timed) continue;
     const int turns = first > 0.005 && each.name != "warpmem" ? 3 : 9;
     measured.seconds.emplace_back(
         each.name, short_runs ? time_graph(each.run) : support::median_seconds(each.run, turns, stream()));

@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include <warpmem/warpmem.cuh>
-
 #include "support/gpu.cuh"
 
 namespace bench {
@@ -16,9 +14,11 @@ using support::check;
 using warpmem::span;
 
 struct options {
-  std::vector<std::string> filters;
-  std::string json, text, distribution = "uniform";
+  std::vector<std::string> filters, texts;
+  std::string json, distribution = "uniform";
   size_t bytes = size_t{1} << 30;
+  size_t seed = 1;
+  bool peers = true;
 };
 const options& settings();
 
@@ -42,8 +42,9 @@ span<const char> bytes_of(span<T> values) {
 // The stream that all work goes to.
 cudaStream_t stream();
 
+// Those listed before "warpmem" are its peers. The first gives the output that the others must match.
 struct contender {
-  std::string name;
+  std::string name;  // empty for one that only supplies that output, and is not timed
   std::function<void()> run;
   bool checked = true;  // false for one that does other work, as a point of reference
 };
@@ -57,6 +58,12 @@ struct result {
 
 // A position-dependent hash of device memory.
 unsigned long long digest(span<const char> bytes);
+
+// What the contender called `name` reached, in percent of the ceiling.
+double percent_of_ceiling(const result& measured, const std::string& name = "warpmem");
+
+// The results so far.
+const std::vector<result>& recorded();
 
 // Prints a result and keeps it for the JSON.
 void record(const result& measured);

@@ -2,6 +2,8 @@
 #include <nppi_color_conversion.h>
 #include <nppi_data_exchange_and_initialization.h>
 
+#include <warpmem/warpmem.cuh>
+
 #include "harness.cuh"
 
 namespace bench {
@@ -63,7 +65,7 @@ void image_jobs(const std::string& name, int x, int width) {
            {"NPP", [&] { check_npp(nppiCopy_8u_C3P3R_Ctx(in, pitch, planes, width, size, context)); }}});
 }
 
-const suite jobs(6, [] {
+const suite jobs(60, [] {
   image_jobs("whole", 0, 16384);
   image_jobs("crop", 101, 15001);
 });

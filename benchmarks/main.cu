@@ -6,6 +6,16 @@
 
 namespace {
 
+size_t whole_number(const std::string& option, const std::string& text, size_t least, size_t most) {
+  size_t value = 0;
+  const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (status != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+    throw std::runtime_error(option + " takes a whole number from " + std::to_string(least) + " to " +
+                             std::to_string(most));
+  }
+  return value;
+}
+
 bench::options parse(const std::vector<std::string>& words) {
   bench::options options;
   for (size_t i = 0; i < words.size(); ++i) {
@@ -17,19 +27,17 @@ bench::options parse(const std::vector<std::string>& words) {
     if (word == "--json") {
       options.json = value();
     } else if (word == "--text") {
-      options.text = value();
+      options.texts.push_back(value());
+    } else if (word == "--no-peers") {
+      options.peers = false;
+    } else if (word == "--seed") {
+      options.seed = whole_number(word, value(), 0, UINT32_MAX);
     } else if (word == "--indices") {
       const std::string& kind = options.distribution = value();
       if (kind != "uniform" && kind != "skewed" && kind != "same")
         throw std::runtime_error("--indices takes uniform, skewed or same");
     } else if (word == "--mib") {
-      const std::string& text = value();
-      size_t mib = 0;
-      if (std::from_chars(text.data(), text.data() + text.size(), mib).ptr != text.data() + text.size() || mib < 64 ||
-          mib > 2048) {
-        throw std::runtime_error("--mib takes a whole number from 64 to 2048");
-      }
-      options.bytes = mib << 20;
+      options.bytes = whole_number(word, value(), 64, 2048) << 20;
     } else if (word.rfind('-', 0) == 0) {
       throw std::runtime_error("unknown option " + word + "; see ./dev bench --help");
     } else {

@@ -92,7 +92,7 @@ void copy_job(size_t from, size_t to) {
            {"warpmem", [=] { check(warpmem::copy(in, out, stream())); }}});
 }
 
-const suite jobs(2, [] {
+const suite jobs(20, [] {
   copy_job(0, 0);
   copy_job(1, 3);
   copy_job(0, 7);

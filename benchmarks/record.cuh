@@ -1,6 +1,8 @@
 // Records of any size, and an op over them.
 #pragma once
 
+#include <warpmem/warpmem.cuh>
+
 #include "harness.cuh"
 
 namespace bench {

@@ -1,6 +1,8 @@
 // Recipes for keeping reused data in L2, each timed as a whole sequence of launches from a cold cache.
 #include <chrono>
 
+#include <warpmem/warpmem.cuh>
+
 #include "harness.cuh"
 
 namespace bench {
@@ -187,7 +189,7 @@ void cost_job() {
            {"copy after", support::median_seconds(copy, 9, stream())}}});
 }
 
-const suite jobs(5, [] {
+const suite jobs(50, [] {
   if (support::device_properties().persistingL2CacheMaxSize == 0) {
     if (wanted("residency/")) std::printf("residency: skipped, since this device has no L2 set-aside\n");
     return;

@@ -1,6 +1,8 @@
 // Every placement of a table, by look-ups of whole rows with byte or 32-bit indices that stream from memory.
 //
 // A shape is a type, so `./dev bench --table` rebuilds this file with WARPMEM_TABLE_ROWS, _COLUMNS and _ENTRY defined.
+#include <warpmem/warpmem.cuh>
+
 #include "harness.cuh"
 
 namespace bench {
@@ -113,7 +115,7 @@ struct table_job {
   }
 };
 
-const suite jobs(4, [] {
+const suite jobs(40, [] {
 #ifdef WARPMEM_TABLE_ROWS
   using entry = warpmem::detail::word_type<WARPMEM_TABLE_ENTRY>;
   table_job<entry, WARPMEM_TABLE_ROWS, WARPMEM_TABLE_COLUMNS>{}.run();

@@ -106,7 +106,7 @@ void warp_job() {
            {"warpmem", [=] { warp_primitives<<<blocks_for(count), 256, 0, stream()>>>(in, out); }}});
 }
 
-const suite jobs(1, [] {
+const suite jobs(10, [] {
   plane_jobs<unsigned char>();
   plane_jobs<unsigned>();
   pitched_job<1>(1024, 1536, 1024);
