@@ -1,7 +1,7 @@
 // Where a table can live, and where it lives by default.
 #pragma once
 
-#include <warpmem/detail/config.cuh>
+#include <warpmem/detail/base/config.cuh>
 
 namespace warpmem {
 

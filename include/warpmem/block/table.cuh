@@ -5,8 +5,8 @@
 
 #include <cuda/std/array>
 
-#include <warpmem/block/table_memory.cuh>
-#include <warpmem/block/table_registers.cuh>
+#include <warpmem/detail/table/memory_places.cuh>
+#include <warpmem/detail/table/register_places.cuh>
 #include <warpmem/thread/span.cuh>
 
 namespace warpmem {

@@ -3,7 +3,7 @@
 
 #include <cooperative_groups.h>
 
-#include <warpmem/detail/staging.cuh>
+#include <warpmem/detail/memory/staging.cuh>
 #include <warpmem/thread/span.cuh>
 
 namespace warpmem {

@@ -1,9 +1,9 @@
 // Interleaved rows, in which adjacent threads find adjacent words, and the conversions to and from them.
 #pragma once
 
-#include <warpmem/device/launch.cuh>
-#include <warpmem/device/layout.cuh>
-#include <warpmem/device/transpose_kernel.cuh>
+#include <warpmem/detail/host/launch.cuh>
+#include <warpmem/detail/host/layout.cuh>
+#include <warpmem/detail/transpose/kernel.cuh>
 
 namespace warpmem {
 namespace detail {

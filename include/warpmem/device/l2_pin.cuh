@@ -7,8 +7,8 @@
 #include <thread>
 #include <utility>
 
-#include <warpmem/device/launch.cuh>
-#include <warpmem/device/layout.cuh>
+#include <warpmem/detail/host/launch.cuh>
+#include <warpmem/detail/host/layout.cuh>
 
 namespace warpmem {
 namespace detail {

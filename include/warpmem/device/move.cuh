@@ -1,7 +1,7 @@
 // copy, gather and scatter.
 #pragma once
 
-#include <warpmem/device/move_kernels.cuh>
+#include <warpmem/detail/move/kernels.cuh>
 #include <warpmem/device/transform.cuh>
 
 namespace warpmem {

@@ -1,8 +1,8 @@
 // pin and unpin: the eviction priority of a whole array, in stream order.
 #pragma once
 
-#include <warpmem/device/launch.cuh>
-#include <warpmem/device/layout.cuh>
+#include <warpmem/detail/host/launch.cuh>
+#include <warpmem/detail/host/layout.cuh>
 #include <warpmem/thread/residency.cuh>
 
 namespace warpmem {

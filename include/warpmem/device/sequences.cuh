@@ -2,9 +2,9 @@
 #pragma once
 
 #include <warpmem/device/interleave.cuh>
-#include <warpmem/device/interleaved_kernel.cuh>
-#include <warpmem/device/row_states.cuh>
-#include <warpmem/device/sequence_launch.cuh>
+#include <warpmem/detail/sequence/interleaved_kernel.cuh>
+#include <warpmem/detail/sequence/row_ends.cuh>
+#include <warpmem/detail/sequence/launch.cuh>
 
 namespace warpmem {
 namespace detail {

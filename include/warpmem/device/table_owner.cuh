@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <warpmem/block/table.cuh>
-#include <warpmem/device/launch.cuh>
+#include <warpmem/detail/host/launch.cuh>
 
 namespace warpmem {
 

@@ -1,9 +1,9 @@
 // transform: out[i] = op(in[i]), over one or several inputs and outputs.
 #pragma once
 
-#include <warpmem/device/launch.cuh>
-#include <warpmem/device/layout.cuh>
-#include <warpmem/device/transform_kernel.cuh>
+#include <warpmem/detail/host/launch.cuh>
+#include <warpmem/detail/host/layout.cuh>
+#include <warpmem/detail/transform/kernels.cuh>
 
 namespace warpmem {
 

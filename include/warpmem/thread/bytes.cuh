@@ -1,7 +1,7 @@
 // Sixteen bytes in registers, and byte shuffles. Any thread may call these; none touches memory.
 #pragma once
 
-#include <warpmem/detail/partial_word.cuh>
+#include <warpmem/detail/memory/partial_word.cuh>
 
 namespace warpmem {
 

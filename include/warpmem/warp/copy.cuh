@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warpmem/thread/load_store.cuh>
-#include <warpmem/warp/warp.cuh>
+#include <warpmem/detail/memory/warp.cuh>
 
 namespace warpmem {
 

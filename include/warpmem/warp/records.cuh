@@ -2,9 +2,9 @@
 // adjacent lanes on adjacent words.
 #pragma once
 
-#include <warpmem/detail/staging.cuh>
+#include <warpmem/detail/memory/staging.cuh>
 #include <warpmem/thread/load_store.cuh>
-#include <warpmem/warp/warp.cuh>
+#include <warpmem/detail/memory/warp.cuh>
 
 namespace warpmem {
 

@@ -1,7 +1,7 @@
 // A warp's walk along one sequence a lane.
 #pragma once
 
-#include <warpmem/warp/rounds.cuh>
+#include <warpmem/detail/walk/rounds.cuh>
 
 namespace warpmem {
 

@@ -1,7 +1,7 @@
 // Single loads and stores of 1 to 16 aligned bytes, with a cache operator and an L2 eviction priority.
 #pragma once
 
-#include <warpmem/detail/element.cuh>
+#include <warpmem/detail/base/words.cuh>
 
 namespace warpmem::detail {
 

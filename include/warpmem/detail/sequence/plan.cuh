@@ -2,7 +2,7 @@
 // offsets, so the host needs to know nothing about the lengths.
 #pragma once
 
-#include <warpmem/device/sequence_tile.cuh>
+#include <warpmem/detail/sequence/tile.cuh>
 
 namespace warpmem::detail {
 

@@ -3,7 +3,7 @@
 
 #include <cooperative_groups.h>
 
-#include <warpmem/detail/config.cuh>
+#include <warpmem/detail/base/config.cuh>
 
 namespace warpmem::detail {
 

@@ -1,8 +1,8 @@
 // The rows and the step of a `fold` or `transduce`, as its kernels see them.
 #pragma once
 
-#include <warpmem/block/stage.cuh>
-#include <warpmem/warp/rounds.cuh>
+#include <warpmem/detail/table/stage.cuh>
+#include <warpmem/detail/walk/rounds.cuh>
 
 namespace warpmem::detail {
 

@@ -3,7 +3,7 @@
 
 #include <cuda_runtime.h>
 
-#include <warpmem/device/layout.cuh>
+#include <warpmem/detail/host/layout.cuh>
 
 #define WARPMEM_TRY(call)                                                           \
   do {                                                                              \

@@ -2,7 +2,7 @@
 // first rise and then fall, so no byte outside it is touched and nothing is written by read-modify-write.
 #pragma once
 
-#include <warpmem/detail/access.cuh>
+#include <warpmem/detail/memory/access.cuh>
 
 namespace warpmem::detail {
 

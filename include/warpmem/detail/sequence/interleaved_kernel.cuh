@@ -1,7 +1,7 @@
 // The kernel of `fold` and `transduce` for interleaved rows, where word w of row r is word w * count + r of the array.
 #pragma once
 
-#include <warpmem/device/sequence_rows.cuh>
+#include <warpmem/detail/sequence/rows.cuh>
 
 namespace warpmem::detail {
 

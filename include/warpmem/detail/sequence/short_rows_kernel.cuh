@@ -3,8 +3,8 @@
 // short rows need many warps.
 #pragma once
 
-#include <warpmem/block/stage.cuh>
-#include <warpmem/device/sequence_tile.cuh>
+#include <warpmem/detail/table/stage.cuh>
+#include <warpmem/detail/sequence/tile.cuh>
 
 namespace warpmem::detail {
 

@@ -1,7 +1,7 @@
 // A counting sort of rows by length, so that the lanes of a warp end their rows at about the same time.
 #pragma once
 
-#include <warpmem/warp/warp.cuh>
+#include <warpmem/detail/memory/warp.cuh>
 
 namespace warpmem::detail {
 

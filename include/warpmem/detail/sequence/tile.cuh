@@ -1,8 +1,8 @@
 // Tiles of rows: one contiguous copy into shared memory, a row a thread, and one copy out.
 #pragma once
 
-#include <warpmem/block/sort_rows.cuh>
-#include <warpmem/device/sequence_rows.cuh>
+#include <warpmem/detail/sequence/sort_rows.cuh>
+#include <warpmem/detail/sequence/rows.cuh>
 
 namespace warpmem::detail {
 

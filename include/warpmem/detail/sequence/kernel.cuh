@@ -5,9 +5,9 @@
 // in rounds: a part of each lane's row at a time, where a lane that ends its row takes the next.
 #pragma once
 
-#include <warpmem/block/stage.cuh>
-#include <warpmem/device/sequence_plan.cuh>
-#include <warpmem/device/sequence_tile.cuh>
+#include <warpmem/detail/table/stage.cuh>
+#include <warpmem/detail/sequence/plan.cuh>
+#include <warpmem/detail/sequence/tile.cuh>
 
 namespace warpmem::detail {
 

@@ -4,9 +4,9 @@
 
 #include <cuda/std/tuple>
 
-#include <warpmem/block/stage.cuh>
-#include <warpmem/detail/staging.cuh>
-#include <warpmem/detail/tiling.cuh>
+#include <warpmem/detail/table/stage.cuh>
+#include <warpmem/detail/memory/staging.cuh>
+#include <warpmem/detail/base/tiling.cuh>
 
 namespace warpmem::detail {
 

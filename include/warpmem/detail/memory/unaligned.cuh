@@ -3,7 +3,7 @@
 // Throughout, `Width` is the word's size (4, 8 or 16) and `Align` is what is proven of the address.
 #pragma once
 
-#include <warpmem/detail/partial_word.cuh>
+#include <warpmem/detail/memory/partial_word.cuh>
 
 namespace warpmem::detail {
 

@@ -4,8 +4,8 @@
 // whole words. An image needs room from the boundary before it to the boundary after it.
 #pragma once
 
-#include <warpmem/detail/async.cuh>
-#include <warpmem/detail/unaligned.cuh>
+#include <warpmem/detail/memory/async.cuh>
+#include <warpmem/detail/memory/unaligned.cuh>
 
 namespace warpmem::detail {
 

@@ -2,8 +2,8 @@
 // and each thread keeps several words in flight.
 #pragma once
 
-#include <warpmem/detail/tiling.cuh>
-#include <warpmem/detail/unaligned.cuh>
+#include <warpmem/detail/base/tiling.cuh>
+#include <warpmem/detail/memory/unaligned.cuh>
 
 namespace warpmem::detail {
 

@@ -1,7 +1,7 @@
 // One description of spans and equal rows, and the host's checks on it.
 #pragma once
 
-#include <warpmem/detail/tiling.cuh>
+#include <warpmem/detail/base/tiling.cuh>
 #include <warpmem/device/rows.cuh>
 
 namespace warpmem::detail {

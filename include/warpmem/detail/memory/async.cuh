@@ -1,7 +1,7 @@
 // The asynchronous copy instructions. Callers choose among them by architecture.
 #pragma once
 
-#include <warpmem/detail/access.cuh>
+#include <warpmem/detail/memory/access.cuh>
 
 namespace warpmem::detail {
 

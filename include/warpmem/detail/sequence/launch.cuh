@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include <warpmem/device/launch.cuh>
-#include <warpmem/device/sequence_kernel.cuh>
-#include <warpmem/device/short_rows_kernel.cuh>
+#include <warpmem/detail/host/launch.cuh>
+#include <warpmem/detail/sequence/kernel.cuh>
+#include <warpmem/detail/sequence/short_rows_kernel.cuh>
 
 namespace warpmem::detail {
 

@@ -2,9 +2,9 @@
 // lane walks its own part there, and the warp writes the outputs back the same way.
 #pragma once
 
-#include <warpmem/detail/staging.cuh>
-#include <warpmem/thread/walk.cuh>
-#include <warpmem/warp/warp.cuh>
+#include <warpmem/detail/memory/staging.cuh>
+#include <warpmem/detail/walk/walker.cuh>
+#include <warpmem/detail/memory/warp.cuh>
 
 namespace warpmem::detail {
 

@@ -1,7 +1,7 @@
 // How rows are cut into the tiles that blocks take.
 #pragma once
 
-#include <warpmem/detail/config.cuh>
+#include <warpmem/detail/base/config.cuh>
 
 namespace warpmem::detail {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <warpmem/block/placement.cuh>
-#include <warpmem/detail/unaligned.cuh>
+#include <warpmem/detail/memory/unaligned.cuh>
 
 namespace warpmem::detail {
 

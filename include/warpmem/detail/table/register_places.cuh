@@ -1,9 +1,9 @@
 // The table placements that live in registers.
 #pragma once
 
-#include <warpmem/block/table_memory.cuh>
+#include <warpmem/detail/table/memory_places.cuh>
 #include <warpmem/thread/bytes.cuh>
-#include <warpmem/warp/warp.cuh>
+#include <warpmem/detail/memory/warp.cuh>
 
 namespace warpmem::detail {
 

@@ -1,0 +1,191 @@
+// One thread's walk along a sequence that lies in registers or shared memory.
+#pragma once
+
+#include <warpmem/detail/memory/bounded.cuh>
+#include <warpmem/thread/walk.cuh>
+
+namespace warpmem::detail {
+
+template <class Step, class State, class = void>
+inline constexpr bool has_done = false;
+template <class Step, class State>
+inline constexpr bool has_done<
+    Step, State, cuda::std::void_t<decltype(cuda::std::declval<Step&>().done(cuda::std::declval<const State&>()))>> =
+    true;
+
+// Wider loops take less time a byte, but cost more at a row's edges.
+enum class pace { short_rows, medium_rows, long_rows };
+
+// `Out` is void for a fold. `Piece` is 0 for a step that takes elements.
+template <class In, class Out, int Piece>
+struct walker {
+  using input = In;
+  static constexpr bool writes = !cuda::std::is_void_v<Out>;
+  using output = cuda::std::conditional_t<writes, Out, In>;
+  static constexpr int in_size = sizeof(In), out_size = sizeof(output), piece_bytes = Piece;
+  static constexpr int unit = Piece != 0 ? Piece : in_size;  // the bytes that one step takes
+  static constexpr int in_align = least<int>(alignof(In), 16), out_align = least<int>(alignof(output), 16);
+
+  // Such elements never straddle a word, so aligned loads serve them with no shifts.
+  static constexpr bool natural = Piece == 0 && in_size == in_align;
+  static constexpr bool reads_wide = natural || Piece != 0 || in_size % 16 == 0;  // 16 bytes at a time
+  // Only a natural walk reads no byte of a neighbouring row, so only it may overwrite its input.
+  static constexpr bool in_place = writes && natural && out_size == in_size;
+
+  template <class Size>
+  static WARPMEM_HOST_DEVICE constexpr Size out_bytes(Size in_bytes) {
+    return in_size == out_size ? in_bytes : in_bytes / in_size * out_size;
+  }
+
+  template <class Step, class State>
+  static WARPMEM_DEVICE bool done(Step& step, const State& state) {
+    if constexpr (!writes && has_done<Step, State>) {
+      return step.done(state);
+    } else {
+      return false;
+    }
+  }
+
+  // One step. A transduce returns what it made; a fold returns nothing.
+  template <class Step, class State, class... Values>
+  static WARPMEM_DEVICE auto advance(Step& step, cell<State>& state, const Values&... values) {
+    if constexpr (writes) {
+      using made = cuda::std::conditional_t<Piece != 0, piece<Piece>, Out>;
+      static_assert(cuda::std::is_invocable_r_v<made, Step&, State&, const Values&...>,
+                    "transduce: step must take (state&, element) and return the output's element; with pieces<N> it "
+                    "takes (state&, piece<N>, count) and returns a piece<N>");
+      return static_cast<made>(step(state.value, values...));
+    } else {
+      static_assert(cuda::std::is_invocable_r_v<State, Step&, const State&, const Values&...>,
+                    "fold: step must take (state, element) and return the next state; with pieces<N> it takes "
+                    "(state, piece<N>, count)");
+      const State& now = state.value;
+      if (!done(step, now)) state.set(static_cast<State>(step(now, values...)));
+    }
+  }
+
+  // Steps through `Bytes` bytes of whole units.
+  template <int Bytes, class Step, class State>
+  static WARPMEM_DEVICE auto run(Step& step, cell<State>& state, const words_for<Bytes>& in) {
+    words_for<out_bytes(Bytes)> out{};
+#pragma unroll
+    for (int at = 0; at < Bytes; at += unit) {
+      const auto next = [&] {
+        if constexpr (Piece != 0) {
+          return advance(step, state, extract<piece<Piece>>(in, at), int{Piece});
+        } else {
+          return advance(step, state, element<Bytes>(in, at));
+        }
+      };
+      if constexpr (writes) {
+        append(out, out_bytes(at), next());
+      } else {
+        next();
+      }
+    }
+    return out;
+  }
+
+  // Steps through a row's last piece, of which `count` bytes are real, and writes as many to `out`.
+  template <class Step, class State, class Access>
+  static WARPMEM_DEVICE void run_last_piece(Step& step, cell<State>& state, words_for<unit> in, int count, char* out,
+                                            Access memory) {
+#pragma unroll
+    for (int i = 0; i < unit / 4; ++i) in.at[i] &= __funnelshift_lc(~0u, 0, most(count - 4 * i, 0) * 8);
+    if constexpr (writes) {
+      write_first(out, to_words(advance(step, state, extract<piece<Piece>>(in), count)), count, memory);
+    } else {
+      advance(step, state, extract<piece<Piece>>(in), count);
+    }
+  }
+
+  // Walks `bytes` bytes at a shared-memory address. For a natural walk, `out` stands to a 16-byte boundary as `in`
+  // does, scaled by the elements' sizes. Others read whole aligned words around the bytes.
+  template <class Step, class State>
+  static WARPMEM_DEVICE void walk(Step& step, cell<State>& state, unsigned in, unsigned out, unsigned bytes,
+                                  pace speed) {
+    cursor<Step, State> at{step, state, in, out, in + bytes};
+    if constexpr (natural) {
+      if (at.in & 1) at.template once<1>();
+      if (at.in & 2) at.template once<2>();
+      if (in_size > 4 || speed != pace::short_rows) {
+        if (at.in & 4) at.template once<4>();
+        if (at.in & 8) at.template once<8>();
+        if (speed == pace::long_rows) at.template repeat<32>();
+        at.template repeat<16>();
+      }
+      at.template repeat<most(in_size, 4)>();
+      at.template once<2>();
+      at.template once<1>();
+    } else {
+      if constexpr (Piece != 0 && Piece < 16) {
+        if (speed != pace::short_rows) at.template repeat<16>();
+      }
+      at.template repeat<unit>();
+      if constexpr (Piece != 0) {
+        if (at.in < at.end) {
+          run_last_piece(step, state, read_window<unit, 4, in_align>(shared_pointer(at.in)), at.end - at.in,
+                         shared_pointer(at.out), access<>{});
+        }
+      }
+    }
+  }
+
+ private:
+  template <int Bytes>
+  static WARPMEM_DEVICE In element(const words_for<Bytes>& in, int at) {
+    // Shifts share a pipe with most steps' logic, and that pipe is the limit. A dot product picks a byte on
+    // the multiplier's pipe.
+    if (in_size == 1 && Bytes >= 16 && (at % 4 == 2 || at % 8 == 1)) {
+      const unsigned byte = __dp4a(in.at[at / 4], 1u << (at % 4 * 8), 0u);
+      __builtin_assume(byte < 256);
+      return extract<In>(words_for<in_size>{{byte}});
+    }
+    return extract<In>(in, at);
+  }
+
+  template <class Step, class State>
+  struct cursor {
+    Step& step;
+    cell<State>& state;
+    unsigned in, out, end;
+
+    template <int Bytes>
+    WARPMEM_DEVICE void take() {
+      constexpr int made = out_bytes(Bytes), made_word = widest_word(out_bytes(natural ? least(Bytes, 16) : Bytes));
+      words_for<Bytes> value;
+      if constexpr (natural && Bytes <= 16) {
+        // Rows lie in a tile as they do in memory, so some lanes meet in a bank. That costs less than spreading them.
+        // warpmem: allow(bank-conflict)
+        value = access<>{}.load<Bytes>(shared_pointer(in));
+      } else {
+        // warpmem: allow(bank-conflict)
+        value = read_window<Bytes, most(4, widest_word(Bytes)), (natural ? 16 : in_align)>(shared_pointer(in));
+      }
+      [[maybe_unused]] const auto result = run<Bytes>(step, state, value);
+      if constexpr (writes) {
+        // warpmem: allow(bank-conflict)
+        write_exact<made, most(4, made_word), (natural ? made_word : least(out_align, made_word))>(
+            shared_pointer(in_place ? in : out), result);
+        out += made;
+      }
+      in += Bytes;
+    }
+
+    template <int Bytes>
+    WARPMEM_DEVICE void once() {
+      if constexpr (Bytes >= unit) {
+        if (in + Bytes <= end) take<Bytes>();
+      }
+    }
+
+    template <int Bytes>
+    WARPMEM_DEVICE void repeat() {
+#pragma unroll 1
+      for (const int last = end - Bytes; static_cast<int>(in) <= last && !done(step, state.value);) take<Bytes>();
+      if (done(step, state.value)) in = end;
+    }
+  };
+};
+
+}  // namespace warpmem::detail
