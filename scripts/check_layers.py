@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # A folder may include itself and those before it.
 LAYERS = {
     "include/warpmem": ["detail", "thread", "warp", "block", "device"],
-    "tool": ["ptx", "executor", "model", "profile", "rules", "render", "runtime", "cli"],
+    "tool": ["support", "ptx", "sass", "executor", "model", "profile", "rules", "render", "core", "cudart", "cli"],
 }
 # These depend on nothing, and serve several modules.
 SHARED = {"cli/process.hpp", "runtime/protocol.hpp"}

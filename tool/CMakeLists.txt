@@ -2,23 +2,49 @@
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
-# The modules end up in the stand-in runtime, a shared library that is loaded into other people's programs.
+# The modules end up in core, a shared library. Its version script says what it exports.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-fno-semantic-interposition)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 sees an overlap or an overflow in "literal" + std::string.
+  add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-array-bounds)
+endif()
+
+# Parsing the standard library would otherwise be a third of the build.
+set(common_headers <algorithm> <array> <charconv> <chrono> <deque> <filesystem> <fstream> <functional> <map> <memory>
+                   <optional> <set> <span> <sstream> <string> <vector> <fmt/format.h>)
+
+# Puts core or a door in lib/warpmem, in the build and in a prefix, where each finds the others beside it.
+function(warpmem_install_private target)
+  set(folder lib/warpmem)
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
+    BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON DEFINE_SYMBOL "")
+  install(TARGETS ${target} LIBRARY DESTINATION ${folder} RUNTIME DESTINATION ${folder})
+endfunction()
 
 function(warpmem_module name)
   cmake_parse_arguments(PARSE_ARGV 1 module "" "" "SOURCES;LINK")
   add_library(warpmem_${name} STATIC ${module_SOURCES})
   target_include_directories(warpmem_${name} PUBLIC ${PROJECT_SOURCE_DIR}/tool)
-  target_link_libraries(warpmem_${name} PUBLIC ${module_LINK})
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    # GCC 12 sees an overlap in "literal" + std::string.
-    target_compile_options(warpmem_${name} PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
-  endif()
+  target_link_libraries(warpmem_${name} PUBLIC fmt::fmt ${module_LINK})
 endfunction()
 
-warpmem_module(process SOURCES cli/process.cpp)
-foreach(module ptx executor model profile rules render runtime cli)
+foreach(module support ptx sass executor model profile rules render core cudart cli)
   add_subdirectory(${module})
+endforeach()
+
+# A precompiled header serves only code with its own flags, so there is one for each instruction set.
+target_precompile_headers(warpmem_support PRIVATE ${common_headers})
+foreach(target ptx sass profile rules render core cudart lone_kernel)
+  target_precompile_headers(warpmem_${target} REUSE_FROM warpmem_support)
+endforeach()
+target_precompile_headers(warpmem_executor PRIVATE ${common_headers})
+
+
+# Only the executor and the counting run long enough to repay -O3, which takes twice as long to compile.
+target_compile_options(warpmem_ptx PRIVATE $<$<CONFIG:Release>:-O2>)
+foreach(target warpmem_rules warpmem_render warpmem_core warpmem_cudart warpmem_lone_kernel warpmem)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()

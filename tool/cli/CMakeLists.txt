@@ -1,9 +1,9 @@
 find_package(CLI11 REQUIRED)
 
-warpmem_module(lone_kernel SOURCES kernel_argument.cpp kernel_signature.cpp LINK warpmem_ptx warpmem_process fmt::fmt)
+warpmem_module(lone_kernel SOURCES kernel_argument.cpp kernel_signature.cpp LINK warpmem_ptx warpmem_support fmt::fmt)
 
 add_executable(warpmem elf.cpp explain.cpp lone_kernel.cpp main.cpp nvcc.cpp program.cpp)
-target_link_libraries(warpmem PRIVATE warpmem_executor warpmem_lone_kernel warpmem_process warpmem_render CLI11::CLI11)
+target_link_libraries(warpmem PRIVATE warpmem_executor warpmem_lone_kernel warpmem_support warpmem_render CLI11::CLI11)
 target_compile_definitions(warpmem PRIVATE WARPMEM_VERSION="${PROJECT_VERSION}"
                                            $<TARGET_PROPERTY:warpmem_executor,INTERFACE_COMPILE_DEFINITIONS>)
 # Optimising CLI11 takes most of a minute and gains nothing.

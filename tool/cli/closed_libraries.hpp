@@ -1,7 +1,7 @@
 // NVIDIA's libraries that bypass the runtime, by the start of their file's name and of their functions' names.
 #pragma once
 
-#include "cli/process.hpp"
+#include "cli/common.hpp"
 
 namespace warpmem::cli {
 
@@ -11,7 +11,7 @@ struct closed_library {
   [[noreturn]] void refuse() const {
     throw failure("the program uses " + std::string(name) +
                       ", which is closed and talks to the GPU's driver directly, so it cannot be emulated",
-                  runtime::exit_status::unsupported);
+                  support::exit_status::unsupported);
   }
 };
 

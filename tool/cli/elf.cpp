@@ -5,7 +5,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "cli/process.hpp"
+#include "cli/common.hpp"
 
 namespace warpmem::cli {
 namespace {

@@ -122,7 +122,7 @@ int explain(const program_options& program, explain_options options) {
     throw failure("no launched kernel's name contains the text of --only");
   const bool fails =
       !findings.empty() && (options.fail_on == "note" || options.fail_on == name_of(findings[0].said.level));
-  return fails ? runtime::exit_status::findings : 0;
+  return fails ? support::exit_status::findings : 0;
 }
 
 int describe_rules(const std::string& name) {

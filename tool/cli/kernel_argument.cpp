@@ -10,7 +10,7 @@
 #include <fstream>
 #include <random>
 
-#include "cli/process.hpp"
+#include "cli/common.hpp"
 
 namespace warpmem::cli {
 namespace {

@@ -192,10 +192,10 @@ int run_lone_kernel(const program_options& program, const lone_kernel_options& o
     launch_builder(device, device.load({std::move(text)}).kernel(name), options).launch(device, program, *recorder);
   } catch (const executor::fault& error) {
     fmt::print(stderr, "warpmem: {}\n", error.what());
-    return runtime::exit_status::fault;
+    return support::exit_status::fault;
   } catch (const executor::unsupported& error) {
     fmt::print(stderr, "warpmem: {}\n", error.what());
-    return runtime::exit_status::unsupported;
+    return support::exit_status::unsupported;
   }
   return 0;
 }

@@ -183,15 +183,15 @@ int main(int argc, char** argv) {
   using namespace warpmem;
   try {
     return cli::dispatch({argv + 1, argv + argc});
-  } catch (const cli::interrupted& interrupt) {
+  } catch (const support::interrupted& interrupt) {
     std::signal(interrupt.signal, SIG_DFL);
     std::raise(interrupt.signal);
     return 128 + interrupt.signal;
-  } catch (const cli::failure& error) {
+  } catch (const support::failure& error) {
     std::cerr << "warpmem: " << error.what() << '\n';
     return error.status();
   } catch (const std::exception& error) {
     std::cerr << "warpmem: " << error.what() << '\n';
-    return runtime::exit_status::error;
+    return support::exit_status::error;
   }
 }

@@ -14,7 +14,7 @@ namespace warpmem::cli {
 namespace {
 
 namespace fs = std::filesystem;
-namespace status = runtime::exit_status;
+namespace status = support::exit_status;
 
 void check_object(const fs::path& program) {
   const std::optional<elf_summary> summary = read_elf(program);
@@ -123,10 +123,10 @@ void require_processor() {
 int run_program(const fs::path& program, const program_options& options, environment variables) {
   require_processor();
   preload_stand_ins(program, variables);
-  variables[runtime::variable::emulated] = "1";
-  variables[runtime::variable::architecture] = std::to_string(options.architecture != 0 ? options.architecture : 90);
-  variables[runtime::variable::max_instructions] = std::to_string(options.max_instructions);
-  variables[runtime::variable::threads] = std::to_string(options.threads);
+  variables[support::variable::emulated] = "1";
+  variables[support::variable::architecture] = std::to_string(options.architecture != 0 ? options.architecture : 90);
+  variables[support::variable::max_instructions] = std::to_string(options.max_instructions);
+  variables[support::variable::threads] = std::to_string(options.threads);
   // AddressSanitizer otherwise refuses to start behind a preloaded library.
   variables["ASAN_OPTIONS"] = before_inherited("verify_asan_link_order=0", "ASAN_OPTIONS");
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "cli/process.hpp"
+#include "cli/common.hpp"
 
 namespace warpmem::cli {
 

@@ -1,4 +1,4 @@
-warpmem_module(model SOURCES cubin.cpp isolate.cpp line_table.cpp rewrite.cpp spacing.cpp traffic.cpp LINK warpmem_ptx)
+warpmem_module(model SOURCES rewrite.cpp spacing.cpp traffic.cpp LINK warpmem_sass)
 
 # Loops over 32 addresses take half the time with the executor's instruction set.
 get_target_property(instruction_set warpmem_executor COMPILE_OPTIONS)

@@ -20,18 +20,18 @@ bool is_plain_access(const ptx::instruction& instruction) {
          !names_space(instruction, "const") && !instruction.has("async") && width_of(instruction) <= widest_known;
 }
 
-bool implements(const machine_access& access, const ptx::instruction& instruction) {
+bool implements(const sass::machine_access& access, const ptx::instruction& instruction) {
   if (!is_plain_access(instruction) || access.is_store == is_load(instruction)) return false;
   return access.space != ptx::state_space::local ||
          !(names_space(instruction, "global") || names_space(instruction, "shared"));
 }
 
-void settle(rewrite& result, std::uint32_t width, const std::vector<machine_access>& accesses) {
+void settle(rewrite& result, std::uint32_t width, const std::vector<sass::machine_access>& accesses) {
   if (accesses.empty()) {
     result.kind = rewrite::form::removed;
     return;
   }
-  const auto [narrowest, widest] = std::ranges::minmax(accesses, {}, &machine_access::width);
+  const auto [narrowest, widest] = std::ranges::minmax(accesses, {}, &sass::machine_access::width);
   result.copies = accesses.size();
   if (widest.width >= width) {
     result.is_uneven = narrowest.width != widest.width;
@@ -42,7 +42,7 @@ void settle(rewrite& result, std::uint32_t width, const std::vector<machine_acce
   }
   // The copies that unrolling makes of one piece lie whole vectors apart.
   result.kind = rewrite::form::narrowed;
-  for (const machine_access& each : accesses) {
+  for (const sass::machine_access& each : accesses) {
     result.pieces.push_back({static_cast<std::uint32_t>(each.offset) % width / each.width * each.width, each.width});
   }
   std::ranges::sort(result.pieces);
@@ -57,11 +57,12 @@ const ptx::operand* address_of(const ptx::instruction& instruction) {
 
 // ptxas may merge nearby loads and then split the vector again, which leaves all the pieces on the first one's line.
 // Each goes back to the later load that has none and lies at the same distance.
-void return_strays(const std::vector<ptx::instruction>& instructions, std::vector<std::vector<machine_access>>& own) {
+void return_strays(const std::vector<ptx::instruction>& instructions,
+                   std::vector<std::vector<sass::machine_access>>& own) {
   for (std::size_t keeper = 0; keeper < instructions.size(); ++keeper) {
     const ptx::operand* kept = address_of(instructions[keeper]);
     if (own[keeper].size() < 2 || own[keeper][0].space == ptx::state_space::global || kept == nullptr) continue;
-    const std::vector<machine_access> pool = own[keeper];
+    const std::vector<sass::machine_access> pool = own[keeper];
     for (std::size_t other = keeper + 1; other < instructions.size() && instructions[other].opcode != "bra"; ++other) {
       const ptx::operand* address = address_of(instructions[other]);
       if (!own[other].empty() || address == nullptr || address->name != kept->name ||
@@ -69,8 +70,8 @@ void return_strays(const std::vector<ptx::instruction>& instructions, std::vecto
         continue;
       const std::int64_t distance = address->value - kept->value;
       if (distance == 0 || std::abs(distance) >= widest_known) continue;
-      const auto stays = [&](const machine_access& each) {
-        return std::ranges::none_of(pool, [&](const machine_access& anchor) {
+      const auto stays = [&](const sass::machine_access& each) {
+        return std::ranges::none_of(pool, [&](const sass::machine_access& anchor) {
           return each.offset - anchor.offset == distance &&
                  (distance < 0 ? -distance >= each.width : distance >= anchor.width);
         });
@@ -83,12 +84,13 @@ void return_strays(const std::vector<ptx::instruction>& instructions, std::vecto
 }
 
 // Whether a spill saves a caller's register before the function's first line, or restores one saved `on_entry`.
-bool saves_or_restores(const machine_access& spill, const std::vector<machine_access>& on_entry,
+bool saves_or_restores(const sass::machine_access& spill, const std::vector<sass::machine_access>& on_entry,
                        std::uint32_t first_line) {
-  return spill.ptx_line < first_line ||
-         std::ranges::any_of(
-             on_entry,
-             [&](const machine_access& each) { return each.ptx_line < first_line && each.offset == spill.offset; });
+  return spill.ptx_line < first_line || std::ranges::any_of(
+                                            on_entry,
+                                            [&](const sass::machine_access& each) {
+                                              return each.ptx_line < first_line && each.offset == spill.offset;
+                                            });
 }
 
 // Whether one comparison decides when a loop ends. If not, its copies are a complete unrolling with early exits.
@@ -141,17 +143,17 @@ std::uint32_t width_of(const ptx::instruction& instruction) {
 }
 
 function_rewrite match(const ptx::function& function, std::uint32_t previous_end,
-                       std::span<const machine_access> code) {
+                       std::span<const sass::machine_access> code) {
   const std::vector<ptx::instruction>& instructions = function.instructions;
   function_rewrite result;
   result.instructions.resize(instructions.size());
-  std::vector<std::vector<machine_access>> own(instructions.size());
+  std::vector<std::vector<sass::machine_access>> own(instructions.size());
   // A function's opening brace has the code that saves registers. It goes to the first instruction.
   const auto first_from = [&](std::uint32_t line) {
     return line > previous_end ? std::ranges::lower_bound(instructions, line, {}, &ptx::instruction::ptx_line)
                                : instructions.end();
   };
-  for (const machine_access& access : code) {
+  for (const sass::machine_access& access : code) {
     const auto at = first_from(access.ptx_line);
     if (at == instructions.end()) continue;
     // Inline assembly can put several instructions on a line. The access then goes to each that it fits.
@@ -166,10 +168,10 @@ function_rewrite match(const ptx::function& function, std::uint32_t previous_end
       }
     }
     if (is_placed || access.space != ptx::state_space::local) continue;
-    std::vector<machine_access>& on_entry = result.instructions[0].spills;
+    std::vector<sass::machine_access>& on_entry = result.instructions[0].spills;
     if (!function.is_kernel && saves_or_restores(access, on_entry, instructions[0].ptx_line)) {
       // That happens once for each call, however many ways out the function has.
-      const auto is_twin = [&](const machine_access& each) {
+      const auto is_twin = [&](const sass::machine_access& each) {
         return each.is_store == access.is_store && each.offset == access.offset;
       };
       if (std::ranges::none_of(on_entry, is_twin)) on_entry.push_back(access);

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "model/cubin.hpp"
+#include "sass/cubin.hpp"
 
 namespace warpmem::model {
 
@@ -26,7 +26,7 @@ struct rewrite {
   std::vector<piece> pieces;
   bool is_uneven = false;  // ptxas's copies of the instruction differ in width, and the widest stands for all
   unsigned copies = 0;     // how often ptxas repeated it
-  std::vector<machine_access> spills;
+  std::vector<sass::machine_access> spills;
 };
 
 // A loop that ptxas unrolled into a loop of four rounds, then a step of two, then a step of one.
@@ -43,6 +43,7 @@ struct function_rewrite {
 std::uint32_t width_of(const ptx::instruction& instruction);
 
 // `code` may hold other functions' accesses too. The function's text starts after line `previous_end`.
-function_rewrite match(const ptx::function& function, std::uint32_t previous_end, std::span<const machine_access> code);
+function_rewrite match(const ptx::function& function, std::uint32_t previous_end,
+                       std::span<const sass::machine_access> code);
 
 }  // namespace warpmem::model

@@ -9,7 +9,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "runtime/protocol.hpp"
+#include "support/protocol.hpp"
 
 namespace warpmem::profile {
 namespace {
@@ -58,7 +58,7 @@ void append(const std::string& journal, launch result) {
   if (file < 0 || write(file, entry.data(), entry.size()) != static_cast<ssize_t>(entry.size())) {
     std::fprintf(stderr, "warpmem: cannot record a launch in %s. Is its disk full?\n", journal.c_str());
     std::fflush(nullptr);
-    _exit(runtime::exit_status::error);
+    _exit(support::exit_status::error);
   }
   close(file);
 }

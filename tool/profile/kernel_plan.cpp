@@ -7,38 +7,38 @@
 #include <map>
 #include <utility>
 
-#include "cli/process.hpp"
-#include "model/isolate.hpp"
+#include "sass/isolate.hpp"
+#include "support/process.hpp"
 
 namespace warpmem::profile {
 namespace {
 
 struct machine_code {
-  std::vector<model::machine_access> accesses;
+  std::vector<sass::machine_access> accesses;
   resources compiled;
 };
 
 machine_code assemble(const executor::launch_info& launch, const std::filesystem::path& ptxas) {
   if (ptxas.empty()) throw std::runtime_error("ptxas was not found. Put the CUDA toolkit's bin folder on PATH");
   const ptx::module& module = *launch.module;
-  const cli::temporary_folder folder;
+  const support::temporary_folder folder;
   const auto source = folder.path() / "kernel.ptx", cubin = folder.path() / "kernel.cubin", log = folder.path() / "log";
   std::ofstream(source, std::ios::binary)
-      << (module.is_debug() ? module.text() : model::isolate_kernel(module.text(), launch.kernel->name));
+      << (module.is_debug() ? module.text() : sass::isolate_kernel(module.text(), launch.kernel->name));
   const char* line_table = module.is_debug() ? "-g" : "-lineinfo";
   std::vector<std::string> command = {ptxas, "-v",  line_table, "-arch", module.target(), "-e", launch.kernel->name,
                                       "-o",  cubin, source};
-  const cli::process_options quiet{.variables = {{"LD_PRELOAD", ""}}, .output = log, .errors = log};
-  int status = cli::run_process(command, quiet);
+  const support::process_options quiet{.variables = {{"LD_PRELOAD", ""}}, .output = log, .errors = log};
+  int status = support::run_process(command, quiet);
   if (status != 0) {
     // The code may refer to another kernel, or with -rdc to another file.
     std::ofstream(source, std::ios::binary) << module.text();
     command.emplace_back("--compile-only");
-    status = cli::run_process(command, quiet);
+    status = support::run_process(command, quiet);
   }
-  const std::string messages = cli::contents_of(log);
+  const std::string messages = support::contents_of(log);
   if (status != 0) throw std::runtime_error("ptxas failed: " + messages.substr(0, messages.find('\n')));
-  return {model::read_cubin(cli::contents_of(cubin), module.architecture()), parse_resources(messages)};
+  return {sass::read_cubin(support::contents_of(cubin), module.architecture()), parse_resources(messages)};
 }
 
 void apply(kernel_plan& plan, const executor::launch_info& launch, const machine_code& code) {
@@ -92,7 +92,7 @@ kernel_plan plan_kernel(const executor::launch_info& launch, const std::filesyst
   plan.sites.resize(launch.sites.size());
   try {
     apply(plan, launch, assemble(launch, ptxas));
-  } catch (const cli::interrupted& stop) {
+  } catch (const support::interrupted& stop) {
     std::raise(stop.signal);
   } catch (const std::runtime_error& error) {
     plan.remarks.push_back(std::string("The PTX is counted as written, with no merged, removed or spilled accesses: ") +

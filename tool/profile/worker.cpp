@@ -77,7 +77,7 @@ void worker::executed(std::uint32_t site, model::lane_mask active) {
   if (plan.enters_loop) loop_.finish();
   if (plan.rewrite.spills.empty()) return;
   const std::uint64_t word = model::local_sectors({active, model::bank_bytes}).actual;
-  for (const model::machine_access& spill : plan.rewrite.spills) {
+  for (const sass::machine_access& spill : plan.rewrite.spills) {
     const std::uint64_t sectors = word * ((spill.width + model::bank_bytes - 1) / model::bank_bytes);
     const site_key key{site, site, memory_space::local,
                        spill.is_store ? operation::spill_store : operation::spill_load};

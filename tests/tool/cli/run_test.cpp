@@ -32,7 +32,7 @@ class run_command_line : public testing::Test {
     EXPECT_THAT(result.err, HasSubstr(reason));
   }
 
-  cli::temporary_folder folder;
+  support::temporary_folder folder;
 };
 
 TEST_F(run_command_line, compiles_and_links_several_files_with_the_users_flags) {

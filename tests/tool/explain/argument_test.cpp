@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "cli/kernel_argument.hpp"
-#include "cli/process.hpp"
+#include "support/process.hpp"
 
 namespace warpmem::cli {
 namespace {

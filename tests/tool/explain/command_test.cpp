@@ -68,7 +68,7 @@ TEST(Explain, ShowsPtxOnRequest) {
 }
 
 TEST(Explain, SaysWhenPtxasIsMissing) {
-  const cli::temporary_folder folder;
+  const support::temporary_folder folder;
   write_file(folder.path() / "nvcc", "");
   fs::permissions(folder.path() / "nvcc", fs::perms::owner_all);
   const explained result = explain({program()}, {{"PATH", folder.path()}});
@@ -81,7 +81,7 @@ TEST(Explain, SaysWhenPtxasIsMissing) {
 
 TEST(Explain, ColoursOnlyATerminalThatWantsIt) {
   EXPECT_THAT(explain({program()}, {{"TERM", "xterm"}}).err, Not(HasSubstr("\x1b")));
-  if (!cli::find_on_path("script")) GTEST_SKIP() << "needs util-linux's script for a terminal";
+  if (!support::find_on_path("script")) GTEST_SKIP() << "needs util-linux's script for a terminal";
   const auto on_terminal = [](const char* no_color) {
     return run_command({"script", "-qec", R"("$TOOL" explain "$PROGRAM")", "/dev/null"},
                        {{"TOOL", tool_path()}, {"PROGRAM", program()}, {"TERM", "xterm"}, {"NO_COLOR", no_color}})
@@ -92,7 +92,7 @@ TEST(Explain, ColoursOnlyATerminalThatWantsIt) {
 }
 
 TEST(Explain, RefusesBadOutputPathsBeforeRunning) {
-  const cli::temporary_folder folder;
+  const support::temporary_folder folder;
   for (const fs::path& path :
        {folder.path(), folder.path() / "missing" / "r.json", fs::path(program()), folder.path() / "app.cu"}) {
     const command_result result = run_tool({"explain", program(), "--json", path});
@@ -103,7 +103,7 @@ TEST(Explain, RefusesBadOutputPathsBeforeRunning) {
 }
 
 TEST(Explain, ReplacesAReportInOneStep) {
-  const cli::temporary_folder folder;
+  const support::temporary_folder folder;
   const fs::path report = folder.path() / "r.json", reader = folder.path() / "still open";
   write_file(report, "old");
   fs::create_hard_link(report, reader);
@@ -148,7 +148,7 @@ class LoneKernel : public testing::Test {
     return explain(arguments);
   }
 
-  cli::temporary_folder folder;
+  support::temporary_folder folder;
   fs::path source = folder.path() / "it's <b> a kernel.cu";
 };
 
@@ -181,7 +181,7 @@ TEST_F(LoneKernel, TheUsersTextStaysTextInEachFormat) {
   EXPECT_THAT(result.err, HasSubstr("> \\x1b[2J \\xf6\n"));
   EXPECT_THAT(read_file(page), Not(HasSubstr("<img")));
 
-  const std::optional<fs::path> chromium = cli::find_on_path("chromium");
+  const std::optional<fs::path> chromium = support::find_on_path("chromium");
   if (!chromium) GTEST_SKIP() << "the page was not drawn: there is no chromium";
   // Clicks the margin's store, and leaves both pictures' sizes in the title.
   write_file(page, read_file(page) + R"(<script>

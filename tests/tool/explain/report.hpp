@@ -11,8 +11,8 @@ struct explained : command_result {
 };
 
 // `warpmem explain --json ... ARGUMENTS`
-inline explained explain(std::vector<std::string> arguments, const cli::environment& variables = {}) {
-  const cli::temporary_folder folder;
+inline explained explain(std::vector<std::string> arguments, const support::environment& variables = {}) {
+  const support::temporary_folder folder;
   const std::filesystem::path path = folder.path() / "report.json";
   arguments.insert(arguments.begin(), {"explain", "--json", path});
   command_result result = run_tool(std::move(arguments), variables);

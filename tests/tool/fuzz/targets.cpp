@@ -1,7 +1,7 @@
 #include "targets.hpp"
 
 #include "executor/device.hpp"
-#include "runtime/fatbin.hpp"
+#include "ptx/fatbin.hpp"
 
 namespace warpmem::test {
 namespace {
@@ -47,9 +47,9 @@ void fuzz_ptx(std::string_view text) {
 }
 
 void fuzz_fatbin(std::string_view bytes) {
-  allow<runtime::fatbin_error>([&] {
-    for (const runtime::fatbin_entry& each : runtime::read_fatbin(std::as_bytes(std::span(bytes)))) {
-      runtime::extract_text(each);
+  allow<ptx::fatbin_error>([&] {
+    for (const ptx::fatbin_entry& each : ptx::read_fatbin(std::as_bytes(std::span(bytes)))) {
+      ptx::extract_text(each);
     }
   });
 }

@@ -6,9 +6,9 @@
 #include <random>
 #include <sstream>
 
-#include "cli/process.hpp"
-#include "model/isolate.hpp"
 #include "ptx/module.hpp"
+#include "sass/isolate.hpp"
+#include "support/process.hpp"
 
 namespace warpmem::model {
 namespace {
@@ -40,10 +40,10 @@ constexpr const char* source = R"(.version 8.0
 })";
 
 std::string assemble(const std::string& target) {
-  const cli::temporary_folder folder;
+  const support::temporary_folder folder;
   std::ofstream(folder.path() / "k.ptx") << source;
-  EXPECT_EQ(cli::run_process({WARPMEM_PTXAS, "-lineinfo", "-arch", target, folder.path() / "k.ptx", "-o",
-                              folder.path() / "k.cubin"}),
+  EXPECT_EQ(support::run_process({WARPMEM_PTXAS, "-lineinfo", "-arch", target, folder.path() / "k.ptx", "-o",
+                                  folder.path() / "k.cubin"}),
             0);
   std::ostringstream bytes;
   bytes << std::ifstream(folder.path() / "k.cubin", std::ios::binary).rdbuf();
@@ -55,7 +55,7 @@ std::string outline(const std::string& target) {
   const std::string cubin = assemble(target);
   const ptx::module module(source);
   const ptx::function& kernel = *module.find("k");
-  const function_rewrite result = match(kernel, 0, read_cubin(cubin, std::stoi(target.substr(3))));
+  const function_rewrite result = match(kernel, 0, sass::read_cubin(cubin, std::stoi(target.substr(3))));
   constexpr std::array names = {"kept", "removed", "widened", "narrowed", "retried"};
   std::ostringstream text;
   for (std::size_t i = 1; i < kernel.instructions.size(); ++i) {
@@ -78,23 +78,23 @@ TEST(Isolate, KeepsOneKernelTheFunctionsAndTheLineNumbers) {
   const char* text =
       ".entry k2(\n);\n.func f() {\n}\n.visible .entry k2()\n{\n{ // }}\n}\nret;\n}\n"
       ".entry k() {\n\t.loc\t1 2 3\n.local .b8 a;\n}\n.section .debug_str\n{\n.b8 0\n}\n.file 1 \"a .entry b\"";
-  EXPECT_EQ(isolate_kernel(text, "k"),
+  EXPECT_EQ(sass::isolate_kernel(text, "k"),
             "\n\n.func f() {\n}\n\n\n\n\n\n\n.entry k() {\n\n.local .b8 a;\n}\n\n\n\n\n.file 1 \"a .entry b\"\n");
 }
 
 TEST(Rewrite, DamagedCubinsAreReadOrRefused) {
   const std::string cubin = assemble("sm_90");
-  EXPECT_THROW(read_cubin("", 90), cubin_error);
-  EXPECT_THROW(read_cubin(source, 90), cubin_error);
-  EXPECT_THROW(read_cubin(cubin.substr(0, cubin.size() / 2), 90), cubin_error);
+  EXPECT_THROW(sass::read_cubin("", 90), sass::cubin_error);
+  EXPECT_THROW(sass::read_cubin(source, 90), sass::cubin_error);
+  EXPECT_THROW(sass::read_cubin(cubin.substr(0, cubin.size() / 2), 90), sass::cubin_error);
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   int refused = 0;
   for (int round = 0; round < 20000; ++round) {
     std::string damaged = cubin;
     for (int i = 0; i < 8; ++i) damaged[random() % damaged.size()] = static_cast<char>(random());
     try {
-      read_cubin(damaged, 90);
-    } catch (const cubin_error&) {
+      sass::read_cubin(damaged, 90);
+    } catch (const sass::cubin_error&) {
       ++refused;
     }
   }

@@ -1,1 +1,1 @@
-warpmem_test(ptx_test SOURCES module_test.cpp LINK warpmem_ptx)
+warpmem_test(ptx_test SOURCES fatbin_test.cpp module_test.cpp LINK warpmem_ptx)

@@ -52,7 +52,7 @@ TEST(Findings, AllowNamesWholeRulesInAComment) {
 }
 
 TEST(Findings, LinesEndWhereTheCompilersDo) {
-  const cli::temporary_folder folder;
+  const support::temporary_folder folder;
   test::write_file(folder.path() / "a.cu", "\357\273\277a\r\n\nb\rc\r\r\nd");
   source_files sources;
   EXPECT_EQ(sources.lines(folder.path() / "a.cu"), (std::vector<std::string>{"a", "", "b", "c", "", "d"}));

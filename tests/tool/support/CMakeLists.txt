@@ -1,17 +1,19 @@
 add_library(warpmem_test_support STATIC command.cpp)
 target_include_directories(warpmem_test_support PUBLIC ..)
-target_link_libraries(warpmem_test_support PUBLIC warpmem_process GTest::gmock GTest::gtest_main)
-target_compile_definitions(warpmem_test_support PRIVATE WARPMEM_TOOL="$<TARGET_FILE:warpmem>"
+target_link_libraries(warpmem_test_support PUBLIC warpmem_support GTest::gmock GTest::gtest_main)
+target_compile_definitions(warpmem_test_support PUBLIC WARPMEM_TOOL="$<TARGET_FILE:warpmem>"
                            WARPMEM_PROGRAMS="${PROJECT_BINARY_DIR}/test-programs" WARPMEM_SOURCES="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(warpmem_test_support PUBLIC WARPMEM_CUDA_VERSION="${CUDAToolkit_VERSION}")
 # Test code gains nothing from optimisation, and compiles in half the time without it.
 target_compile_options(warpmem_test_support PUBLIC -O0)
+target_precompile_headers(warpmem_test_support PRIVATE <gmock/gmock.h> <algorithm> <filesystem> <fstream> <span> <fmt/format.h>)
 
 # warpmem_test(NAME SOURCES ... [LINK targets] [NEEDS targets]): a GoogleTest program, with one CTest test for each case.
 function(warpmem_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LINK;NEEDS")
   add_executable(${name} ${test_SOURCES})
   target_link_libraries(${name} PRIVATE warpmem_test_support ${test_LINK})
+  target_precompile_headers(${name} REUSE_FROM warpmem_test_support)
   if(test_NEEDS)
     add_dependencies(${name} ${test_NEEDS})
   endif()

@@ -5,13 +5,13 @@
 
 namespace warpmem::test {
 
-command_result run_command(const std::vector<std::string>& command, const cli::environment& variables) {
-  const cli::temporary_folder folder;
-  const int status = cli::run_process(command, {variables, folder.path() / "out", folder.path() / "err"});
+command_result run_command(const std::vector<std::string>& command, const support::environment& variables) {
+  const support::temporary_folder folder;
+  const int status = support::run_process(command, {variables, folder.path() / "out", folder.path() / "err"});
   return {status, read_file(folder.path() / "out"), read_file(folder.path() / "err")};
 }
 
-command_result run_tool(std::vector<std::string> arguments, const cli::environment& variables) {
+command_result run_tool(std::vector<std::string> arguments, const support::environment& variables) {
   arguments.insert(arguments.begin(), tool_path());
   return run_command(arguments, variables);
 }

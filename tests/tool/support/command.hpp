@@ -1,7 +1,7 @@
 // Runs the built tool, or any command, and keeps what it printed.
 #pragma once
 
-#include "cli/process.hpp"
+#include "support/process.hpp"
 
 namespace warpmem::test {
 
@@ -10,9 +10,9 @@ struct command_result {
   std::string out, err;
 };
 
-command_result run_command(const std::vector<std::string>& command, const cli::environment& variables = {});
+command_result run_command(const std::vector<std::string>& command, const support::environment& variables = {});
 // `warpmem ARGUMENTS`
-command_result run_tool(std::vector<std::string> arguments, const cli::environment& variables = {});
+command_result run_tool(std::vector<std::string> arguments, const support::environment& variables = {});
 
 std::filesystem::path tool_path();
 // A program that warpmem_test_program() built.

@@ -1,0 +1,19 @@
+// Copies and fills. Each is a box of one to three dimensions.
+#pragma once
+
+#include "core/streams.hpp"
+
+namespace warpmem::core {
+
+// These check their arguments and give the work, for a stream or for a graph's node.
+cudaError_t prepare_copy(const cudaMemcpy3DParms& copy, work& task);
+cudaError_t prepare_fill(const cudaMemsetParams& fill, work& task);
+
+cudaError_t submit_copy(const cudaMemcpy3DParms& copy, cudaStream_t in);
+cudaError_t submit_fill(const cudaMemsetParams& fill, cudaStream_t in);
+
+// A copy of `height` rows of `width` bytes.
+cudaMemcpy3DParms flat_copy(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch, std::size_t width,
+                            std::size_t height, cudaMemcpyKind kind);
+
+}  // namespace warpmem::core

@@ -1,0 +1,52 @@
+// The one device of a process, and the frame that every call through a door runs in.
+#pragma once
+
+#include <driver_types.h>
+
+#include <string>
+
+#include "executor/device.hpp"
+
+namespace warpmem::core {
+
+struct device_state {
+  device_state();
+
+  executor::device device;
+  unsigned architecture = 90;  // the compute capability that is reported
+  std::string printed;         // by kernels, and not yet flushed
+};
+
+device_state& state();
+
+// Globals are made on first use and never destroyed: programs call CUDA before main() and after. Each shared library
+// has its own instance, so a door reaches core's only through core's functions.
+template <class T>
+T& global() {
+  static T& instance = *new T;
+  return instance;
+}
+
+// Runs `body` under the device's lock, which every other function of core expects. Ends the process on a fault.
+cudaError_t enter(cudaError_t (*body)(const void*), const void* closure);
+
+template <class Body>
+cudaError_t enter(const Body& body) {
+  return enter([](const void* closure) -> cudaError_t { return (*static_cast<const Body*>(closure))(); }, &body);
+}
+
+// Stores a call's result through the pointer that the caller gave.
+template <class T, class Value>
+cudaError_t give(T* result, const Value& value) {
+  if (result == nullptr) return cudaErrorInvalidValue;
+  *result = value;
+  return cudaSuccess;
+}
+
+// As with a GPU, what kernels print appears when the host next waits for the device.
+void flush_printed();
+
+[[noreturn]] void stop_process(int status, const std::string& message);
+[[noreturn]] void stop_unsupported_call(const std::string& name);
+
+}  // namespace warpmem::core

@@ -1,0 +1,40 @@
+// Reads the container in which nvcc embeds device code.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace warpmem::ptx {
+
+// what() starts with "damaged fatbin at byte N: ".
+class fatbin_error : public std::runtime_error {
+ public:
+  fatbin_error(std::size_t offset, const std::string& message)
+      : std::runtime_error("damaged fatbin at byte " + std::to_string(offset) + ": " + message) {}
+};
+
+struct fatbin_entry {
+  enum class compression : std::uint8_t { none, lz4, zstd };
+  std::size_t offset = 0;  // of its header
+  bool is_ptx = false;
+  unsigned architecture = 0;
+  bool allows_fusion = true;  // false if built with -fmad=false
+  compression method = compression::none;
+  std::span<const std::byte> payload;
+  std::uint64_t plain_size = 0;
+};
+
+// `bytes` starts with a fatbin and may go on past its end. Throws fatbin_error.
+std::vector<fatbin_entry> read_fatbin(std::span<const std::byte> bytes);
+
+// Throws fatbin_error.
+std::string extract_text(const fatbin_entry& entry);
+
+// The PTX that a GPU of this architecture would take, or else the oldest, or else null.
+const fatbin_entry* choose_ptx(const std::vector<fatbin_entry>& entries, unsigned architecture);
+
+}  // namespace warpmem::ptx

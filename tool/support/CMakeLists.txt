@@ -1,0 +1,1 @@
+warpmem_module(support SOURCES process.cpp)
