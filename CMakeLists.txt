@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(warpmem VERSION 0.1.0 DESCRIPTION "Awkward CUDA access patterns at the speed of memory" LANGUAGES CXX)
+
+file(STRINGS include/warpmem/version.cuh version REGEX "^#define WARPMEM_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(warpmem VERSION ${version} DESCRIPTION "Awkward CUDA access patterns at the speed of memory" LANGUAGES CXX)
 
 option(WARPMEM_BUILD_TOOL "Build the warpmem command" ${PROJECT_IS_TOP_LEVEL})
 option(WARPMEM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -96,7 +96,7 @@ class array {
 
   template <class U = T>
   U get(size_t index, size_t stride = sizeof(U)) const {
-    warpmem::detail::cell<U> value;
+    warpmem::detail::uninitialized<U> value;
     std::memcpy(static_cast<void*>(&value), &mirror_[offset_ + index * stride], sizeof(U));
     return value.value;
   }

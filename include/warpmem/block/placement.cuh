@@ -3,7 +3,7 @@
 
 #include <warpmem/detail/base/config.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 
 enum class placement {
   constant,    // constant memory: fast only when a warp's lanes agree on the row
@@ -25,7 +25,7 @@ inline constexpr size_t default_table_budget = 32 * 1024;
 // The fastest placement for random rows among those that are safe in divergent code. Fitted to `bench tables`.
 WARPMEM_HOST_DEVICE constexpr placement default_placement(size_t entry_bytes, size_t rows, size_t columns,
                                                           size_t budget = default_table_budget) {
-  const size_t entry = power_above(entry_bytes), bytes = entry * rows * columns;
+  const size_t entry = bit_ceil(entry_bytes), bytes = entry * rows * columns;
   if (bytes > budget) return placement::global;
   if (bytes <= 128) return placement::shared;  // one word in each bank
   if (entry * rows <= 128 && entry >= 4) return placement::transposed;
@@ -38,4 +38,4 @@ WARPMEM_HOST_DEVICE constexpr placement default_placement(size_t entry_bytes, si
 }
 
 }  // namespace detail
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

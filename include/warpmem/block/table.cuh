@@ -9,7 +9,7 @@
 #include <warpmem/detail/table/register_places.cuh>
 #include <warpmem/thread/span.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
 template <class Shape, placement Placement>
@@ -85,7 +85,7 @@ class table {
   WARPMEM_DEVICE T operator()(unsigned row, unsigned column = 0) const { return place_.entry(row, column); }
 
   WARPMEM_DEVICE cuda::std::array<T, Columns> row(unsigned row) const {
-    detail::cell<cuda::std::array<T, Columns>> all;
+    detail::uninitialized<cuda::std::array<T, Columns>> all;
     place_.row(row, all.value.data());
     return all.value;
   }
@@ -94,4 +94,4 @@ class table {
   place place_;
 };
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

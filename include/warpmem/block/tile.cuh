@@ -6,7 +6,7 @@
 #include <warpmem/detail/memory/staging.cuh>
 #include <warpmem/thread/span.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 
 // A tile of up to `Capacity` records. It keeps its array's offset from a 16-byte boundary, so that all but its edges
 // move as 16-byte words: in by cp.async from sm_80 on, and out by one bulk copy from sm_90 on.
@@ -16,11 +16,11 @@ namespace warpmem {
 template <class T, size_t Capacity>
 class block_tile {
   static_assert(detail::check_element<T>());
-  static constexpr size_t margin = detail::most<size_t>(alignof(T), 16);
+  static constexpr size_t margin = detail::max<size_t>(alignof(T), 16);
 
  public:
   struct storage {
-    alignas(margin) char bytes[margin + detail::image_room(Capacity * sizeof(T)) + 16];
+    alignas(margin) char bytes[margin + detail::buffer_bytes(Capacity * sizeof(T)) + 16];
   };
 
   // Copies the first `Capacity` records of `source`, or all if there are fewer, and returns them in shared memory.
@@ -28,13 +28,13 @@ class block_tile {
   static WARPMEM_DEVICE span<T> load(const cooperative_groups::thread_block&, storage& shared, Span source) {
     const span<const T> records = detail::unmarked(source);
     const span<T> tile = reserve(shared, records);
-    const detail::team block = detail::block_team();
+    const detail::thread_group block = detail::this_block();
     __syncthreads();
     // Not a bulk copy: its barrier would have to be made anew for each call, and compute-sanitizer reports that as a
     // race.
-    detail::fetch<detail::mark_of<Span>>(block, detail::bytes_of(tile.data()), detail::bytes_of(records.data()),
-                                         tile.size_bytes(), detail::extent_of(records));
-    detail::await_words();
+    detail::load_range<detail::mark_of<Span>>(block, detail::bytes_of(tile.data()), detail::bytes_of(records.data()),
+                                              tile.size_bytes(), detail::range_of(records));
+    detail::wait_for_words();
     __syncthreads();
     return tile;
   }
@@ -45,7 +45,7 @@ class block_tile {
   static WARPMEM_DEVICE span<T> reserve(storage& shared, Span target) {
     const auto records = detail::unmarked(target);
     return {reinterpret_cast<T*>(shared.bytes + margin + detail::misalignment(records.data(), 16)),
-            detail::least(records.size(), Capacity)};
+            detail::min(records.size(), Capacity)};
   }
 
   // Copies `tile`, all or part of what `load` or `reserve` returned, to the start of `target`. Records past the end of
@@ -53,20 +53,20 @@ class block_tile {
   template <class Span>
   static WARPMEM_DEVICE void store(const cooperative_groups::thread_block&, span<const T> tile, Span target) {
     const span<T> records = detail::writable(target);
-    const detail::team block = detail::block_team();
-    const auto bytes = static_cast<unsigned>(detail::least(tile.size_bytes(), records.size_bytes()));
+    const detail::thread_group block = detail::this_block();
+    const auto bytes = static_cast<unsigned>(detail::min(tile.size_bytes(), records.size_bytes()));
     char* to = detail::bytes_of(records.data());
-    const char* image = detail::bytes_of(tile.data());
+    const char* buffer = detail::bytes_of(tile.data());
     detail::fence_all_for_bulk();
     __syncthreads();
-    if (detail::misalignment(to, 16) == detail::misalignment(image, 16)) {
-      detail::flush_bulk<detail::mark_of<Span>>(block, to, image, bytes);
+    if (detail::misalignment(to, 16) == detail::misalignment(buffer, 16)) {
+      detail::flush_bulk<detail::mark_of<Span>>(block, to, buffer, bytes);
       if (block.rank == 0) detail::await_bulk_stores();
     } else {
-      detail::flush<detail::mark_of<Span>, false>(block, to, image, bytes);
+      detail::store_range<detail::mark_of<Span>, false>(block, to, buffer, bytes);
     }
     __syncthreads();
   }
 };
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

@@ -6,7 +6,7 @@
 struct __half2;         // NOLINT(bugprone-reserved-identifier): the toolkit's type
 struct __nv_bfloat162;  // NOLINT(bugprone-reserved-identifier): the toolkit's type
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 
 // Whether a copy of a T's bytes is a copy of the T. Specialise it for a type of which that holds although the type is
 // not trivially copyable.
@@ -28,4 +28,4 @@ WARPMEM_HOST_DEVICE constexpr bool check_element() {
 }
 
 }  // namespace detail
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

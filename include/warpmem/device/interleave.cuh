@@ -5,7 +5,7 @@
 #include <warpmem/detail/host/layout.cuh>
 #include <warpmem/detail/transpose/kernel.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
 template <class T, int Word>
@@ -24,30 +24,32 @@ struct interleaved_rows {
   }
 };
 
-template <bool Weave, class Plain, class Values, int Word>
+template <bool Interleave, class Plain, class Values, int Word>
 cudaError_t transpose(layout plain, interleaved_rows<Values, Word> rows, cudaStream_t stream) {
   static_assert(cuda::std::is_same_v<typename operand_of<Plain>::value, value_of<Values>>,
                 "interleave and deinterleave need one element type on both sides");
   constexpr int bytes = rows.word * sizeof(value_of<Values>);
-  constexpr cache_mark plain_mark = operand_of<Plain>::mark, woven_mark = mark_of<Values>;
-  const layout woven = describe(rows.values);
-  if (!plain.valid || !woven.valid || !rows.sized()) return cudaErrorInvalidValue;
+  constexpr cache_mark plain_mark = operand_of<Plain>::mark, interleaved_mark = mark_of<Values>;
+  const layout interleaved = describe(rows.values);
+  if (!plain.valid || !interleaved.valid || !rows.sized()) return cudaErrorInvalidValue;
   if (!plain.is_rows && plain.size() == rows.length * rows.count) plain.reshape(rows.length, rows.count);
-  if (plain.length != rows.length || plain.count != rows.count || overlap(plain, woven)) return cudaErrorInvalidValue;
+  if (plain.length != rows.length || plain.count != rows.count || overlap(plain, interleaved))
+    return cudaErrorInvalidValue;
   if (plain.size() == 0) return cudaSuccess;
-  const layout& source = Weave ? plain : woven;
-  const size_t row_words = divide_up(plain.row_bytes(), bytes);
+  const layout& source = Interleave ? plain : interleaved;
+  const size_t row_words = ceil_div(plain.row_bytes(), bytes);
   unsigned column_shift = 0;
   while (1u << column_shift < transpose_side<bytes>) ++column_shift;
   unsigned row_shift = column_shift;
   for (; transpose_side<bytes> == 32 && column_shift > 2 && row_words <= 1u << (column_shift - 1); --column_shift)
     ++row_shift;
-  const size_t per_row = divide_up(row_words, 1u << column_shift);
-  const transpose_arguments args{plain.data,        woven.data,  {source.data, source.end()},    plain.pitch,
-                                 plain.row_bytes(), plain.count, static_cast<unsigned>(per_row), column_shift,
+  const size_t per_row = ceil_div(row_words, 1u << column_shift);
+  const transpose_arguments args{plain.data,        interleaved.data, {source.data, source.end()},    plain.pitch,
+                                 plain.row_bytes(), plain.count,      static_cast<unsigned>(per_row), column_shift,
                                  row_shift};
-  return launch(transpose_kernel<bytes, Weave, (Weave ? plain_mark : woven_mark), (Weave ? woven_mark : plain_mark)>,
-                {per_row * divide_up(plain.count, 1u << row_shift), transpose_threads}, stream, args);
+  return launch(transpose_kernel<bytes, Interleave, (Interleave ? plain_mark : interleaved_mark),
+                                 (Interleave ? interleaved_mark : plain_mark)>,
+                {per_row * ceil_div(plain.count, 1u << row_shift), transpose_threads}, stream, args);
 }
 
 struct interleave_function {
@@ -90,4 +92,4 @@ inline constexpr detail::interleave_function interleave{};
 // deinterleave(interleaved(values, length, count), rows) copies them back.
 inline constexpr detail::deinterleave_function deinterleave{};
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

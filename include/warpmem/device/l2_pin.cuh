@@ -10,7 +10,7 @@
 #include <warpmem/detail/host/launch.cuh>
 #include <warpmem/detail/host/layout.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
 struct pin_entry {
@@ -138,8 +138,8 @@ class l2_pin {
     WARPMEM_TRY(detail::device_attribute(most_window, cudaDevAttrMaxAccessPolicyWindowSize));
     if (most_aside == 0 || most_window == 0)
       return decline("this device has no L2 set-aside: it is below sm_80, or in MIG mode");
-    const size_t cap = detail::least<size_t>(size_t{1} * l2_size / 16 * 7, most_aside);
-    size_t bytes = detail::least<size_t>(detail::least(range.row_bytes(), cap), most_window);
+    const size_t cap = detail::min<size_t>(size_t{1} * l2_size / 16 * 7, most_aside);
+    size_t bytes = detail::min<size_t>(detail::min(range.row_bytes(), cap), most_window);
 
     const std::lock_guard<std::mutex> guard(detail::all_pin_records().lock);
     detail::pin_record& record = detail::all_pin_records().by_device[device];
@@ -148,17 +148,17 @@ class l2_pin {
     const bool capturing = detail::is_capturing(stream);
     if (!capturing) {
       if (record.reserved >= cap) return decline("other pins hold all of L2 that is worth setting aside");
-      bytes = detail::least(bytes, cap - record.reserved);
+      bytes = detail::min(bytes, cap - record.reserved);
       if (!record.holds_limit) WARPMEM_TRY(cudaDeviceGetLimit(&record.original_limit, cudaLimitPersistingL2CacheSize));
       record.holds_limit = true;
       // The limit is a hint, and MPS fixes it, so go by what is read back.
       size_t limit = 0;
-      if (set_limit(detail::most(record.reserved + bytes, record.original_limit)) != cudaSuccess) cudaGetLastError();
+      if (set_limit(detail::max(record.reserved + bytes, record.original_limit)) != cudaSuccess) cudaGetLastError();
       if (cudaDeviceGetLimit(&limit, cudaLimitPersistingL2CacheSize) != cudaSuccess || limit <= record.reserved) {
         WARPMEM_TRY(fit_limit(record));
         return decline("the L2 set-aside cannot grow: under MPS it is fixed when the server starts");
       }
-      entry.reserved = bytes = detail::least(bytes, limit - record.reserved);
+      entry.reserved = bytes = detail::min(bytes, limit - record.reserved);
     }
 
     cudaStreamAttrValue window{};
@@ -197,7 +197,7 @@ class l2_pin {
   // Shrinks the set-aside to what the remaining pins hold, since an idle one slows other work.
   static cudaError_t fit_limit(detail::pin_record& record) {
     if (!record.holds_limit) return cudaSuccess;
-    if (record.reserved != 0) return set_limit(detail::most(record.reserved, record.original_limit));
+    if (record.reserved != 0) return set_limit(detail::max(record.reserved, record.original_limit));
     record.holds_limit = false;
     const cudaError_t reset = cudaCtxResetPersistingL2Cache();
     WARPMEM_TRY(set_limit(record.original_limit));
@@ -207,4 +207,4 @@ class l2_pin {
   state state_;
 };
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

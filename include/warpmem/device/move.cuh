@@ -4,25 +4,25 @@
 #include <warpmem/detail/move/kernels.cuh>
 #include <warpmem/device/transform.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
 // `row_words` words of each of `rows` rows, `per_thread` to a thread.
 inline cudaError_t launch_words(void (*kernel)(move_arguments), move_arguments args, size_t row_words, size_t rows,
                                 unsigned per_thread, cudaStream_t stream) {
   const size_t capacity = size_t{per_thread} * move_threads;
-  const size_t parts = divide_up(row_words, capacity);
-  const auto width = static_cast<unsigned>(parts == 1 ? row_words : round_up(divide_up(row_words, parts), 32));
+  const size_t parts = ceil_div(row_words, capacity);
+  const auto width = static_cast<unsigned>(parts == 1 ? row_words : round_up(ceil_div(row_words, parts), 32));
   args.tiles = tiling::cut(row_words, rows, width, parts == 1 ? static_cast<unsigned>(capacity / width) : 1);
   args.words_per_row = small_divisor(width);
   return launch(kernel, {args.tiles.tiles, move_threads}, stream, args);
 }
 
-// Picks the widest word that the addresses allow, among those from `Least` to `Width` bytes.
-template <class Mover, int Least, int Width>
+// Picks the widest word that the addresses allow, among those from `Narrowest` to `Width` bytes.
+template <class Mover, int Narrowest, int Width>
 cudaError_t launch_aligned(const move_arguments& args, int word, size_t rows, cudaStream_t stream) {
-  if constexpr (Width > Least) {
-    if (word < Width) return launch_aligned<Mover, Least, Width / 2>(args, word, rows, stream);
+  if constexpr (Width > Narrowest) {
+    if (word < Width) return launch_aligned<Mover, Narrowest, Width / 2>(args, word, rows, stream);
   }
   // Loads in flight hide a gather's latency. A scatter is bound by partial writes instead, and gains nothing from more.
   constexpr int count = Mover::kind == move_kind::scatter ? 2 : 4;
@@ -43,11 +43,11 @@ cudaError_t move_rows(const layout& in, const layout& out, const void* indices, 
     const size_t many = word < 4 && Mover::kind != move_kind::scatter ? 32 : 128;
     if (word < 16 && args.row_bytes / word >= many) {
       args.line = args.row_bytes >= 2048 ? 128 : 16;
-      const size_t row_words = divide_up(args.row_bytes + args.line - word, 16);
+      const size_t row_words = ceil_div(args.row_bytes + args.line - word, 16);
       return launch_words(move_unaligned_kernel<Mover, 2>, args, row_words, rows, 2, stream);
     }
   }
-  return launch_aligned<Mover, least(Align, 16), widest_word(Size)>(args, word, rows, stream);
+  return launch_aligned<Mover, min(Align, 16), widest_word(Size)>(args, word, rows, stream);
 }
 
 template <class In, class Out>
@@ -61,11 +61,11 @@ constexpr bool check_same_elements() {
 template <class T, class Index>
 struct staged_lookup {
   // Padded to a power of two, so that a look-up is one load.
-  static constexpr int entry_bytes = static_cast<int>(power_above(sizeof(T)));
+  static constexpr int entry_bytes = static_cast<int>(bit_ceil(sizeof(T)));
   static constexpr size_t capacity = 4096 / entry_bytes;
 
   struct storage {
-    word_type<entry_bytes> entries[sizeof(Index) == 1 ? least<size_t>(capacity, 256) : capacity];
+    word_type<entry_bytes> entries[sizeof(Index) == 1 ? min<size_t>(capacity, 256) : capacity];
   };
 
   const T* source;
@@ -76,13 +76,13 @@ struct staged_lookup {
     char* entries = reinterpret_cast<char*>(shared.entries);
     for (unsigned i = threadIdx.x; i < count; i += blockDim.x) {
       access<>{}.store<entry_bytes>(entries + i * entry_bytes,
-                                    slice<divide_up(entry_bytes, 4)>(to_words(T(source[i]))));
+                                    sub_words<ceil_div(entry_bytes, 4)>(to_words(T(source[i]))));
     }
     table = entries;
   }
 
   WARPMEM_DEVICE T operator()(Index index) const {
-    require_index<move_kind::gather>(widen(index) < count);
+    require_index<move_kind::gather>(to_index(index) < count);
     return extract<T>(access<>{}.load<entry_bytes>(table + static_cast<unsigned>(index) * entry_bytes));
   }
 };
@@ -149,4 +149,4 @@ inline constexpr detail::indexed_move_function<detail::move_kind::gather> gather
 // its record an unspecified mix of those sent there.
 inline constexpr detail::indexed_move_function<detail::move_kind::scatter> scatter{};
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

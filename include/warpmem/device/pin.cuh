@@ -5,7 +5,7 @@
 #include <warpmem/detail/host/layout.cuh>
 #include <warpmem/thread/residency.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
 template <class Property>
@@ -20,7 +20,7 @@ struct priority_function {
     const layout range = describe(unmarked(array));
     if (!range.valid) return cudaErrorInvalidValue;
     if (range.size() == 0) return cudaSuccess;
-    return launch(priority_kernel<Property>, {least<size_t>(divide_up(range.row_bytes(), 256 * l2_line), 4096), 256},
+    return launch(priority_kernel<Property>, {min<size_t>(ceil_div(range.row_bytes(), 256 * l2_line), 4096), 256},
                   stream, range.data, range.row_bytes());
   }
 };
@@ -34,4 +34,4 @@ inline constexpr detail::priority_function<cuda::access_property::persisting> pi
 // unpin(span) returns its lines to normal priority.
 inline constexpr detail::priority_function<cuda::access_property::normal> unpin{};
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

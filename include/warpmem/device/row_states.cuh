@@ -3,7 +3,7 @@
 
 #include <warpmem/device/rows.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
 template <class State>
@@ -29,4 +29,4 @@ auto per_row(Starts starts, Finals finals) {
   return detail::state_spans<detail::value_of<Starts>>{detail::unmarked(starts), detail::writable(finals), true};
 }
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

@@ -3,7 +3,7 @@
 
 #include <warpmem/thread/span.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
 template <class Values>
@@ -66,4 +66,4 @@ detail::ragged_rows<Values, Offsets> ragged(Values values, Offsets offsets) {
   return {values, offsets};
 }
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

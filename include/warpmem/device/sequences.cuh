@@ -1,12 +1,12 @@
 // fold and transduce: one stateful sequence a thread.
 #pragma once
 
-#include <warpmem/device/interleave.cuh>
 #include <warpmem/detail/sequence/interleaved_kernel.cuh>
-#include <warpmem/detail/sequence/row_ends.cuh>
 #include <warpmem/detail/sequence/launch.cuh>
+#include <warpmem/detail/sequence/row_ends.cuh>
+#include <warpmem/device/interleave.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
 template <int N, class Rows>
@@ -44,7 +44,7 @@ auto source_of(ragged_rows<Values, Offsets> rows) {
                 "ragged: offsets must be a span of 32- or 64-bit integers");
   const layout values = describe(unmarked(rows.values)), offsets = describe(unmarked(rows.offsets));
   // Arrow lets a column of no rows have no offsets.
-  return row_source<operand_of<Values>, offset>{values, offsets, values.size(), most<size_t>(offsets.size(), 1) - 1};
+  return row_source<operand_of<Values>, offset>{values, offsets, values.size(), max<size_t>(offsets.size(), 1) - 1};
 }
 
 template <class Values, int Word>
@@ -91,14 +91,14 @@ template <class Out, cache_mark OutMark, class Source, class Ends, class Step>
 cudaError_t launch_sequences(const Source& in, const layout& out, Ends ends, Step step, cudaStream_t stream) {
   using walk = walker<typename Source::value, Out, Source::piece_bytes>;
   if (in.count == 0) return cudaSuccess;
-  const extent values{in.values.data, in.values.end()};
+  const byte_range values{in.values.data, in.values.end()};
   if constexpr (Source::word != 0) {
     static_assert(Source::word * walk::in_size % walk::unit == 0,
                   "pieces<N>: N must divide an interleaved word's bytes");
     const bool aligned = misalignment(values.begin, 16) == 0 && misalignment(out.data, 16) == 0;
     return launch(aligned ? interleaved_kernel<walk, Source::word, true, Source::mark, OutMark, Ends, Step>
                           : interleaved_kernel<walk, Source::word, false, Source::mark, OutMark, Ends, Step>,
-                  {divide_up(in.count, interleaved_threads), interleaved_threads, stage_bytes<Step>}, stream,
+                  {ceil_div(in.count, interleaved_threads), interleaved_threads, stage_bytes<Step>}, stream,
                   {values, out.data, in.length, in.count}, ends, step);
   } else {
     using offset = typename Source::offset;
@@ -108,8 +108,8 @@ cudaError_t launch_sequences(const Source& in, const layout& out, Ends ends, Ste
         in.length, in.values.pitch, out.pitch};
     if constexpr (!tile::engine::fits) {
       return launch(sequence_kernel<tile, Ends, Step>,
-                    {divide_up(in.count, sequence_threads), sequence_threads, stage_bytes<Step>}, stream, rows, {},
-                    ends, step);
+                    {ceil_div(in.count, sequence_threads), sequence_threads, stage_bytes<Step>}, stream, rows, {}, ends,
+                    step);
     } else {
       const layout arrays[] = {in.values, in.offsets, out};
       return sequence_launcher<tile, Ends, Step>::run(rows, !under_window(arrays, stream), ends, step, stream);
@@ -195,4 +195,4 @@ inline constexpr detail::fold_function fold{};
 // may be exactly the values, if the elements have one size.
 inline constexpr detail::transduce_function transduce{};
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

@@ -8,7 +8,7 @@
 #include <warpmem/block/table.cuh>
 #include <warpmem/detail/host/launch.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 
 template <class Table>
 class table_owner;
@@ -91,4 +91,4 @@ class table_owner<table<T, Rows, Columns, Placement, Budget>> {
   handle_type handle_{};
 };
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

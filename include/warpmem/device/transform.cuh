@@ -5,7 +5,7 @@
 #include <warpmem/detail/host/layout.cuh>
 #include <warpmem/detail/transform/kernels.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 
 using cuda::std::tuple;
 
@@ -26,13 +26,13 @@ cudaError_t launch_tiles(const layout (&arrays)[Transformer::arrays], Op op, cud
     if (addresses % 16 == 0 && length * item_bytes <= size_t{share <= 16 ? 40 : 2} << 20) {
       args.tiles.length = length;
       const size_t threads = length / Transformer::small_group + length % Transformer::small_group;
-      return launch(small_transform_kernel<Transformer, Op>, {divide_up(threads, transform_threads), transform_threads},
+      return launch(small_transform_kernel<Transformer, Op>, {ceil_div(threads, transform_threads), transform_threads},
                     stream, op, args);
     }
   }
   if constexpr (!Transformer::tiled) {
     args.tiles = tiling::cut(length, count, 1, 1);
-    return launch(kernel, {divide_up(length * count, 64), 64, stage_bytes<Op>}, stream, op, args);
+    return launch(kernel, {ceil_div(length * count, 64), 64, stage_bytes<Op>}, stream, op, args);
   } else {
     // Small arrays get smaller tiles, so that they still spread over the whole GPU.
     // So do short rows that begin or end in a sector that holds padding.
@@ -42,40 +42,40 @@ cudaError_t launch_tiles(const layout (&arrays)[Transformer::arrays], Op op, cud
       partial = partial || (!out.dense() && out.row_bytes() < 4096 &&
                             (address_of(out.data) | out.pitch | out.row_bytes()) % 32 != 0);
     }
-    size_t budget = least<size_t>(partial ? 16384 : 24576, most<size_t>(length * count * item_bytes / 512, 2048));
+    size_t budget = min<size_t>(partial ? 16384 : 24576, max<size_t>(length * count * item_bytes / 512, 2048));
     if constexpr (stage_bytes<Op> > 16384) {
       // Beside a large table, a tile takes what is left. Rounding to whole turns may enlarge it by half.
       int limit = 0;
       WARPMEM_TRY(device_attribute(limit, cudaDevAttrMaxSharedMemoryPerBlockOptin));
-      budget = least(budget, (most<size_t>(limit, stage_bytes<Op> + 4096) - stage_bytes<Op>) / 2);
+      budget = min(budget, (max<size_t>(limit, stage_bytes<Op> + 4096) - stage_bytes<Op>) / 2);
     }
-    const size_t groups = most<size_t>(budget / (group * item_bytes), 1);
-    const auto threads = static_cast<unsigned>(least<size_t>(round_up(groups, 32), 128));
-    const size_t items = most<size_t>((groups + threads / 2) / threads, 1) * threads * group;
+    const size_t groups = max<size_t>(budget / (group * item_bytes), 1);
+    const auto threads = static_cast<unsigned>(min<size_t>(round_up(groups, 32), 128));
+    const size_t items = max<size_t>((groups + threads / 2) / threads, 1) * threads * group;
 
     args.bulk = !under_window(arrays, stream);
-    args.team_shift = 5;
+    args.group_shift = 5;
     unsigned width = static_cast<unsigned>(items), rows = 1;
     if (Transformer::pitched && count > 1) {
       // Equal parts, so that no block is left with a sliver of a row.
-      width = static_cast<unsigned>(least(length, round_up(divide_up(length, divide_up(length, items)), 16 * group)));
+      width = static_cast<unsigned>(min(length, round_up(ceil_div(length, ceil_div(length, items)), 16 * group)));
       if (width == length) {
-        rows = static_cast<unsigned>(most<size_t>(items * item_bytes / Transformer::row_shared_bytes(width), 1));
+        rows = static_cast<unsigned>(max<size_t>(items * item_bytes / Transformer::row_shared_bytes(width), 1));
       }
       const size_t row_words = width * item_bytes / Transformer::arrays / 16;
       if (row_words < 16) {
         args.bulk = false;
-        args.team_shift = row_words < 4 ? 1 : 3;
+        args.group_shift = row_words < 4 ? 1 : 3;
       }
     }
     args.fills = partial && args.bulk;
     args.tiles = tiling::cut(length, count, width, rows);
-    args.groups_per_row = small_divisor(most<unsigned>(width / group, 1));
+    args.groups_per_row = small_divisor(max<unsigned>(width / group, 1));
 
     // A block with a table takes enough tiles to repay staging it.
-    const size_t tiles_per_block = least<size_t>(1 + stage_bytes<Op> / 4096, divide_up(args.tiles.tiles, 2048));
+    const size_t tiles_per_block = min<size_t>(1 + stage_bytes<Op> / 4096, ceil_div(args.tiles.tiles, 2048));
     const size_t shared = stage_bytes<Op> + size_t{rows} * Transformer::row_shared_bytes(width);
-    return launch(kernel, {divide_up(args.tiles.tiles, tiles_per_block), threads, shared}, stream, op, args);
+    return launch(kernel, {ceil_div(args.tiles.tiles, tiles_per_block), threads, shared}, stream, op, args);
   }
 }
 
@@ -94,9 +94,9 @@ cudaError_t transform_tuples(tuple<In...> in, tuple<Out...> out, Op op, cudaStre
   }
   if (arrays[0].size() == 0) return cudaSuccess;
   constexpr bool pitched = (operand_of<In>::is_pitched || ...) || (operand_of<Out>::is_pitched || ...);
-  return launch_tiles<transformer<operand_list<typename operand_of<In>::essence...>,
-                                  operand_list<typename operand_of<Out>::essence...>, Tupled, pitched>>(arrays, op,
-                                                                                                        stream);
+  return launch_tiles<transformer<operand_list<typename operand_of<In>::for_kernel...>,
+                                  operand_list<typename operand_of<Out>::for_kernel...>, Tupled, pitched>>(arrays, op,
+                                                                                                           stream);
 }
 
 template <class Array>
@@ -129,4 +129,4 @@ struct transform_function {
 // Each array is a span, or uniform or pitched rows. An output may be exactly an input with elements of its size.
 inline constexpr detail::transform_function transform{};
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

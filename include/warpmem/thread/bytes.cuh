@@ -3,7 +3,7 @@
 
 #include <warpmem/detail/memory/partial_word.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 
 // An index may be a run-time value, and is taken modulo 16: the bytes stay in registers all the same.
 struct alignas(16) bytes16 {
@@ -15,9 +15,9 @@ struct alignas(16) bytes16 {
   WARPMEM_HOST_DEVICE constexpr operator uint4() const { return {words[0], words[1], words[2], words[3]}; }
 
   WARPMEM_HOST_DEVICE constexpr unsigned char operator[](unsigned index) const {
-    using detail::either;
+    using detail::select;
     const unsigned word =
-        either(index & 8, either(index & 4, words[3], words[2]), either(index & 4, words[1], words[0]));
+        select(index & 8, select(index & 4, words[3], words[2]), select(index & 4, words[1], words[0]));
     return static_cast<unsigned char>(word >> (index % 4 * 8));
   }
 
@@ -25,7 +25,7 @@ struct alignas(16) bytes16 {
     const unsigned shift = index % 4 * 8;
     for (unsigned i = 0; i < 4; ++i) {
       const unsigned changed = (words[i] & ~(0xffu << shift)) | static_cast<unsigned>(value) << shift;
-      words[i] = detail::either(i == index / 4 % 4, changed, words[i]);
+      words[i] = detail::select(i == index / 4 % 4, changed, words[i]);
     }
   }
 };
@@ -64,7 +64,7 @@ WARPMEM_DEVICE T byte_swap(const T& value) {
     int source[4];
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const int at = detail::least(word * 4 + i, size - 1);
+      const int at = detail::min(word * 4 + i, size - 1);
       source[i] = at / field * field + field - 1 - at % field;
     }
     const auto pair = [&](int i) {
@@ -80,4 +80,4 @@ WARPMEM_DEVICE T byte_swap(const T& value) {
   return detail::extract<T>(to);
 }
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

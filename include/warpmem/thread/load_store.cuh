@@ -6,16 +6,16 @@
 #include <warpmem/detail/memory/bounded.cuh>
 #include <warpmem/thread/span.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
 template <class T, load_path Path, class Span>
 WARPMEM_DEVICE T load_by(Span source, size_t offset) {
   static_assert(check_element<T>());
   const auto all = unmarked(source);
-  const extent readable = extent_of(all);
-  return extract<T>(read_bounded<sizeof(T)>(readable.begin + least(offset, all.size_bytes()), readable,
-                                            access<mark_of<Span>, Path>{}));
+  const byte_range readable = range_of(all);
+  return extract<T>(
+      read_bounded<sizeof(T)>(readable.begin + min(offset, all.size_bytes()), readable, access<mark_of<Span>, Path>{}));
 }
 
 }  // namespace detail
@@ -47,13 +47,13 @@ WARPMEM_DEVICE void store(Span target, size_t offset, const T& value) {
   const auto all = detail::writable(target);
   if (offset >= all.size_bytes()) return;
   char* to = detail::bytes_of(all.data()) + offset;
-  const size_t room = all.size_bytes() - offset;
+  const size_t space_left = all.size_bytes() - offset;
   const detail::access<detail::mark_of<Span>> memory;
-  if (room >= sizeof(T)) {
+  if (space_left >= sizeof(T)) {
     detail::write_exact<sizeof(T), 16, 1>(to, detail::to_words(value), memory);
   } else {
-    detail::write_first(to, detail::to_words(value), room, memory);
+    detail::write_first(to, detail::to_words(value), space_left, memory);
   }
 }
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

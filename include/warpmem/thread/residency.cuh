@@ -5,7 +5,7 @@
 
 #include <warpmem/detail/memory/cache_lines.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
 struct apply_access_property_function {
@@ -35,4 +35,4 @@ __device__ constexpr detail::apply_access_property_function apply_access_propert
 inline constexpr detail::apply_access_property_function apply_access_property{};
 #endif
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

@@ -5,10 +5,9 @@
 
 #include <warpmem/detail/memory/span_traits.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 
 using cuda::std::span;
-
 
 // Marks a span or rows in global memory as passing through once, so that L2 gives up their lines first. It serves
 // inputs and outputs, changes no result, and does nothing below sm_80.
@@ -23,4 +22,4 @@ WARPMEM_HOST_DEVICE detail::marked<Array, detail::cache_mark::reused> reused(Arr
   return {array};
 }
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

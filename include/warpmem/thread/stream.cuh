@@ -5,7 +5,7 @@
 
 #include <warpmem/thread/load_store.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 
 // Reads a span's elements in order. It fetches up to 16 bytes ahead, and never outside the span.
 template <class T>
@@ -15,7 +15,7 @@ class reader {
   static constexpr bool buffered = size < 16 && size == alignof(T);
 
  public:
-  WARPMEM_DEVICE explicit reader(span<const T> source) : all_(detail::extent_of(source)), next_(all_.begin) {}
+  WARPMEM_DEVICE explicit reader(span<const T> source) : all_(detail::range_of(source)), next_(all_.begin) {}
 
   WARPMEM_DEVICE bool empty() const { return next_ == all_.end; }
 
@@ -39,7 +39,7 @@ class reader {
   }
 
  private:
-  detail::extent all_;
+  detail::byte_range all_;
   const char* next_;
   detail::words<4> buffer_{};
 };
@@ -66,15 +66,15 @@ class writer {
     WARPMEM_REQUIRE(!full(), "warpmem::writer::put", "the writer is full");
     if constexpr (buffered) {
       // New bytes enter at the top, so that a completed word is already in place.
-      auto longer = detail::slice<6>(buffer_);
-      detail::splice(longer, 4, detail::to_words(value));
+      auto longer = detail::sub_words<6>(buffer_);
+      detail::set_words(longer, 4, detail::to_words(value));
       detail::shift_down<16, size>(longer, size);
-      buffer_ = detail::slice<4>(longer);
+      buffer_ = detail::sub_words<4>(longer);
       held_ += size;
       next_ += size;
       if (detail::misalignment(next_, 16) == 0 || full()) flush();
     } else {
-      detail::write_exact<size, 16, detail::least<int>(alignof(T), 16)>(next_, detail::to_words(value));
+      detail::write_exact<size, 16, detail::min<int>(alignof(T), 16)>(next_, detail::to_words(value));
       next_ += size;
     }
   }
@@ -101,4 +101,4 @@ class writer {
 template <class T, size_t Extent>
 __host__ __device__ writer(span<T, Extent>) -> writer<T>;
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

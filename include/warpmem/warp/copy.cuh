@@ -1,10 +1,10 @@
 // A warp's copy between any two alignments.
 #pragma once
 
-#include <warpmem/thread/load_store.cuh>
 #include <warpmem/detail/memory/warp.cuh>
+#include <warpmem/thread/load_store.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 
 // Copies `source` to the start of `target`, in aligned 16-byte stores but for the edges.
 //
@@ -17,10 +17,10 @@ WARPMEM_DEVICE void warp_copy(const detail::warp_tile<Parent>&, Source source, T
   const auto in = detail::unmarked(source);
   const auto out = detail::writable(target);
   WARPMEM_REQUIRE(in.size() <= out.size(), "warpmem::warp_copy", "the target is shorter than the source");
-  const detail::team warp = detail::warp_team();
+  const detail::thread_group warp = detail::this_warp();
   const detail::access<detail::mark_of<Source>> reader;
   const detail::access<detail::mark_of<Target>> writer;
-  const detail::extent readable = detail::extent_of(in);
+  const detail::byte_range readable = detail::range_of(in);
 
   // Positions count from the 16-byte boundary before the target.
   const unsigned lead = detail::misalignment(out.data(), 16);
@@ -38,7 +38,7 @@ WARPMEM_DEVICE void warp_copy(const detail::warp_tile<Parent>&, Source source, T
       continue;
     }
     const auto word = detail::read_bounded<16>(from + at, readable, reader);
-    const unsigned begin = at == 0 ? lead : 0, stop = static_cast<unsigned>(detail::least<size_t>(end - at, 16));
+    const unsigned begin = at == 0 ? lead : 0, stop = static_cast<unsigned>(detail::min<size_t>(end - at, 16));
     if (stop - begin == 16) {
       writer.template store<16>(to + at, word);
     } else {
@@ -49,4 +49,4 @@ WARPMEM_DEVICE void warp_copy(const detail::warp_tile<Parent>&, Source source, T
   __syncwarp();
 }
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <warpmem/detail/memory/staging.cuh>
-#include <warpmem/thread/load_store.cuh>
 #include <warpmem/detail/memory/warp.cuh>
+#include <warpmem/thread/load_store.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 
 // For every function here:
 // - All lanes of the warp call it together, with the same spans. The last warp of a block may be short.
@@ -16,20 +16,20 @@ namespace warpmem {
 template <class T>
 class warp_records {
   static_assert(detail::check_element<T>());
-  static constexpr int size = sizeof(T), align = detail::least<int>(alignof(T), 16);
+  static constexpr int size = sizeof(T), align = detail::min<int>(alignof(T), 16);
   // The caches already serve records this small at full speed.
   static constexpr bool direct = size <= 16 && align >= 4;
 
  public:
   struct alignas(16) storage {
-    char bytes[detail::image_room(32 * sizeof(T))];
+    char bytes[detail::buffer_bytes(32 * sizeof(T))];
   };
 
   // Lane l gets source[l].
   template <class Parent, class Span>
   static WARPMEM_DEVICE T load(const detail::warp_tile<Parent>&, storage& shared, Span source) {
     const span<const T> records = detail::unmarked(source);
-    const detail::team warp = detail::warp_team();
+    const detail::thread_group warp = detail::this_warp();
     const unsigned count = lanes_used(warp, records.size());
     const char* from = detail::bytes_of(records.data());
     detail::words_for<size> value{};
@@ -46,15 +46,16 @@ class warp_records {
         value = detail::read_bytewise<size>(own, memory);
       }
     } else {
-      char* image = shared.bytes + detail::misalignment(from, 16);
+      char* buffer = shared.bytes + detail::misalignment(from, 16);
       if (is_whole(from, count)) {
-        for_whole_words(warp, [&](int at) { detail::fetch_word<detail::mark_of<Span>>(shared.bytes + at, from + at); });
+        for_whole_words(warp,
+                        [&](int at) { detail::copy_word_async<detail::mark_of<Span>>(shared.bytes + at, from + at); });
       } else {
-        detail::fetch<detail::mark_of<Span>>(warp, image, from, count * size, detail::extent_of(records));
+        detail::load_range<detail::mark_of<Span>>(warp, buffer, from, count * size, detail::range_of(records));
       }
-      detail::await_words();
+      detail::wait_for_words();
       __syncwarp();
-      if (warp.rank < count) value = detail::read_record<size, align>(image, warp.rank);
+      if (warp.rank < count) value = detail::read_record<size, align>(buffer, warp.rank);
     }
     __syncwarp();
     return detail::extract<T>(value);
@@ -64,7 +65,7 @@ class warp_records {
   template <class Parent, class Span>
   static WARPMEM_DEVICE void store(const detail::warp_tile<Parent>&, storage& shared, Span target, const T& value) {
     const span<T> records = detail::writable(target);
-    const detail::team warp = detail::warp_team();
+    const detail::thread_group warp = detail::this_warp();
     const unsigned count = lanes_used(warp, records.size());
     char* to = detail::bytes_of(records.data());
     if constexpr (direct) {
@@ -72,8 +73,8 @@ class warp_records {
       if (warp.rank < count)
         detail::write_exact<size, align, align>(to + warp.rank * size, detail::to_words(value), memory);
     } else {
-      char* image = shared.bytes + detail::misalignment(to, 16);
-      if (warp.rank < count) detail::write_record<size, align>(image, warp.rank, detail::to_words(value));
+      char* buffer = shared.bytes + detail::misalignment(to, 16);
+      if (warp.rank < count) detail::write_record<size, align>(buffer, warp.rank, detail::to_words(value));
       __syncwarp();
       if (is_whole(to, count)) {
         for_whole_words(warp, [&](int at) {
@@ -81,7 +82,7 @@ class warp_records {
                                                                      detail::access<>{}.load<16>(shared.bytes + at));
         });
       } else {
-        detail::flush<detail::mark_of<Span>>(warp, to, image, count * size);
+        detail::store_range<detail::mark_of<Span>>(warp, to, buffer, count * size);
       }
     }
     __syncwarp();
@@ -99,12 +100,12 @@ class warp_records {
     for_words(chosen, from, [&](auto width, unsigned in_shared, size_t in_global) {
       constexpr int bytes = decltype(width)::value;
       if constexpr (bytes == 16) {
-        detail::fetch_word<detail::mark_of<Span>>(shared.bytes + in_shared, from + in_global);
+        detail::copy_word_async<detail::mark_of<Span>>(shared.bytes + in_shared, from + in_global);
       } else {
         detail::access<>{}.store<bytes>(shared.bytes + in_shared, memory.template load<bytes>(from + in_global));
       }
     });
-    detail::await_words();
+    detail::wait_for_words();
     __syncwarp();
     detail::words_for<size> value{};
     if (chosen.real) value = detail::read_record<size, detail::widest_word(size)>(shared.bytes, chosen.warp.rank);
@@ -135,14 +136,14 @@ class warp_records {
 
  private:
   struct choice {
-    detail::team warp;
+    detail::thread_group warp;
     unsigned count;
     bool real;
     size_t index;
   };
 
-  static WARPMEM_DEVICE unsigned lanes_used(detail::team warp, size_t records) {
-    return static_cast<unsigned>(detail::least<size_t>(records, warp.size));
+  static WARPMEM_DEVICE unsigned lanes_used(detail::thread_group warp, size_t records) {
+    return static_cast<unsigned>(detail::min<size_t>(records, warp.size));
   }
 
   // The usual case has no edges, and a count of words that is known when compiling.
@@ -151,7 +152,7 @@ class warp_records {
   }
 
   template <class Move>
-  static WARPMEM_DEVICE void for_whole_words(detail::team warp, Move move) {
+  static WARPMEM_DEVICE void for_whole_words(detail::thread_group warp, Move move) {
 #pragma unroll 16
     for (int word = 0; word < 2 * size; word += 32) {
       if (word + 32 <= 2 * size || word + warp.rank < 2 * size) move((word + warp.rank) * 16);
@@ -161,9 +162,9 @@ class warp_records {
   template <class Indices>
   static WARPMEM_DEVICE choice choose(Indices indices) {
     const auto all = detail::unmarked(indices);
-    const detail::team warp = detail::warp_team();
+    const detail::thread_group warp = detail::this_warp();
     const unsigned count = lanes_used(warp, all.size());
-    return {warp, count, warp.rank < count, warp.rank < count ? detail::widen(all[warp.rank]) : 0};
+    return {warp, count, warp.rank < count, warp.rank < count ? detail::to_index(all[warp.rank]) : 0};
   }
 
   // Calls `move(width, offset in shared, offset in global)` for each word of the chosen records, in the widest words
@@ -185,4 +186,4 @@ class warp_records {
   }
 };
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

@@ -3,7 +3,7 @@
 
 #include <warpmem/detail/walk/rounds.cuh>
 
-namespace warpmem {
+WARPMEM_NAMESPACE_BEGIN
 
 // For both functions here:
 // - All lanes of the warp call it together, each with its own row, which may be empty. The last warp of a block may be
@@ -20,8 +20,8 @@ class warp_sequences {
 
  public:
   struct alignas(16) storage {
-    char bytes[detail::most(engine<void>::shared_bytes(engine<void>::usual_words),
-                            engine<Out>::shared_bytes(engine<Out>::usual_words))];
+    char bytes[detail::max(engine<void>::shared_bytes(engine<void>::usual_words),
+                           engine<Out>::shared_bytes(engine<Out>::usual_words))];
   };
 
   // state = step(state, value) for each value of `row`, or until `step.done(state)`. Returns the last state.
@@ -45,16 +45,16 @@ class warp_sequences {
  private:
   template <class Engine, class State, class Step>
   static WARPMEM_DEVICE State run(storage& shared, span<const In> values, char* out, const State& start, Step& step) {
-    const detail::team warp = detail::warp_team();
+    const detail::thread_group warp = detail::this_warp();
     detail::row_rest row{detail::bytes_of(values.data()), out, values.size_bytes()};
-    detail::cell<State> state;
+    detail::uninitialized<State> state;
     state.set(start);
     while (__any_sync(lane_mask(warp), row.bytes != 0)) {
-      Engine::run(warp, {detail::shared_address(shared.bytes), Engine::usual_words}, detail::extent_of(values), row,
+      Engine::run(warp, {detail::shared_address(shared.bytes), Engine::usual_words}, detail::range_of(values), row,
                   step, state);
     }
     return state.value;
   }
 };
 
-}  // namespace warpmem
+WARPMEM_NAMESPACE_END

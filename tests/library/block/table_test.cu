@@ -90,7 +90,7 @@ TEST(default_placement, is_safe_in_divergent_code_and_fits) {
       for (const size_t columns : {1, 3, 8, 500}) {
         const placement chosen = warpmem::detail::default_placement(entry, rows, columns);
         EXPECT_NE(chosen, placement::shuffle);
-        EXPECT_TRUE(chosen == placement::global || warpmem::detail::power_above(entry) * rows * columns <= 32 * 1024)
+        EXPECT_TRUE(chosen == placement::global || warpmem::detail::bit_ceil(entry) * rows * columns <= 32 * 1024)
             << entry << " " << rows << " " << columns;
       }
     }

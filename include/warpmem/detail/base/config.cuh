@@ -6,6 +6,8 @@
 #include <cuda/std/type_traits>
 #include <cuda/std/utility>
 
+#include <warpmem/version.cuh>
+
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 750
 #error "warpmem needs sm_75 or later: compile with -arch=sm_75 or higher"
 #endif
@@ -34,30 +36,31 @@ extern "C" __device__ void __assertfail(const char*, const char*, unsigned, cons
     }                                                     \
   } while (false)
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 template <class T>
-WARPMEM_HOST_DEVICE constexpr T least(T a, T b) {
+WARPMEM_HOST_DEVICE constexpr T min(T a, T b) {
   return b < a ? b : a;
 }
 
 template <class T>
-WARPMEM_HOST_DEVICE constexpr T most(T a, T b) {
+WARPMEM_HOST_DEVICE constexpr T max(T a, T b) {
   return a < b ? b : a;
 }
 
 template <class T, class U>
-WARPMEM_HOST_DEVICE constexpr T divide_up(T value, U divisor) {
+WARPMEM_HOST_DEVICE constexpr T ceil_div(T value, U divisor) {
   return (value + divisor - 1) / divisor;
 }
 
 template <class T, class U>
 WARPMEM_HOST_DEVICE constexpr T round_up(T value, U multiple) {
-  return divide_up(value, multiple) * multiple;
+  return ceil_div(value, multiple) * multiple;
 }
 
 // The least power of two that is not below `value`.
-WARPMEM_HOST_DEVICE constexpr size_t power_above(size_t value) {
+WARPMEM_HOST_DEVICE constexpr size_t bit_ceil(size_t value) {
   size_t power = 1;
   while (power < value) power *= 2;
   return power;
@@ -77,19 +80,20 @@ WARPMEM_HOST_DEVICE unsigned misalignment(const void* pointer, unsigned alignmen
 
 // Negative indices become huge, and so fail the same comparison as those that are too large.
 template <class Index>
-WARPMEM_DEVICE size_t widen(Index index) {
+WARPMEM_DEVICE size_t to_index(Index index) {
   static_assert(cuda::std::is_integral_v<Index> && sizeof(Index) <= 8, "indices must be a span of integers");
   return static_cast<size_t>(
       static_cast<cuda::std::conditional_t<cuda::std::is_signed_v<Index>, long long, size_t>>(index));
 }
 
 // Threads that share one piece of work.
-struct team {
+struct thread_group {
   unsigned rank, size;
 };
 
-WARPMEM_DEVICE team block_team() {
+WARPMEM_DEVICE thread_group this_block() {
   return {threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z), blockDim.x * blockDim.y * blockDim.z};
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -3,7 +3,8 @@
 
 #include <warpmem/detail/base/config.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 // Rows with their type forgotten. A span is one row.
 struct raw_rows {
@@ -25,15 +26,15 @@ struct tiling {
 
   // Tiles of at most `width` items by `rows` rows.
   static WARPMEM_HOST_DEVICE tiling cut(size_t length, size_t count, unsigned width, unsigned rows) {
-    const size_t per_row = divide_up(length, width);
-    return {length, count, per_row * divide_up(count, rows), rows, width, static_cast<unsigned>(per_row)};
+    const size_t per_row = ceil_div(length, width);
+    return {length, count, per_row * ceil_div(count, rows), rows, width, static_cast<unsigned>(per_row)};
   }
 
   WARPMEM_DEVICE tile at(unsigned index) const {
     const unsigned band = tiles_per_row == 1 ? index : (count == 1 ? 0 : index / tiles_per_row);
     const size_t row = size_t{band} * rows, column = size_t{index - band * tiles_per_row} * width;
-    return {row, column, static_cast<unsigned>(least<size_t>(rows, count - row)),
-            static_cast<unsigned>(least<size_t>(width, length - column))};
+    return {row, column, static_cast<unsigned>(min<size_t>(rows, count - row)),
+            static_cast<unsigned>(min<size_t>(width, length - column))};
   }
 };
 
@@ -47,4 +48,5 @@ class small_divisor {
   unsigned reciprocal_;
 };
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

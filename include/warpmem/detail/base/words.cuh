@@ -3,7 +3,8 @@
 
 #include <warpmem/detail/element.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 // Bytes in registers. Index it only with constants, or it moves to local memory.
 template <int Count>
@@ -15,12 +16,12 @@ template <size_t Bytes>
 using words_for = words<static_cast<int>((Bytes + 3) / 4)>;
 
 // Chooses between values. `?:` on two array elements would choose an address, and so send the array to local memory.
-WARPMEM_HOST_DEVICE constexpr unsigned either(bool first, unsigned a, unsigned b) { return first ? a : b; }
+WARPMEM_HOST_DEVICE constexpr unsigned select(bool first, unsigned a, unsigned b) { return first ? a : b; }
 
 // Room for a T that needs neither a default constructor nor an assignment operator.
 template <class T>
-union cell {
-  WARPMEM_HOST_DEVICE cell() {}  // NOLINT(modernize-use-equals-default): that would need T's
+union uninitialized {
+  WARPMEM_HOST_DEVICE uninitialized() {}  // NOLINT(modernize-use-equals-default): that would need T's
   WARPMEM_DEVICE void set(const T& next) {
     if constexpr (cuda::std::is_trivially_copy_assignable_v<T>) {
       value = next;
@@ -40,9 +41,9 @@ WARPMEM_DEVICE T extract(const words<Count>& source, int offset = 0) {
   for (int i = 0; i < static_cast<int>(sizeof(own) / 4); ++i) {
     const unsigned low = source.at[first + i];
     const bool straddles = shift != 0 && offset + static_cast<int>(sizeof(T)) > (first + i + 1) * 4;
-    own.at[i] = straddles ? __funnelshift_r(low, source.at[least(first + i + 1, Count - 1)], shift) : low >> shift;
+    own.at[i] = straddles ? __funnelshift_r(low, source.at[min(first + i + 1, Count - 1)], shift) : low >> shift;
   }
-  cell<T> result;
+  uninitialized<T> result;
   memcpy(static_cast<void*>(&result), &own, sizeof(T));
   return result.value;
 }
@@ -67,14 +68,15 @@ WARPMEM_DEVICE void append(words<Count>& target, int offset, const T& value) {
 #pragma unroll
   for (int i = 0; i <= count; ++i) {
     if ((first + i) * 4 >= offset + static_cast<int>(sizeof(T))) continue;
-    const unsigned next = own.at[least(i, count - 1)];
-    unsigned& word = target.at[least(first + i, Count - 1)];
+    const unsigned next = own.at[min(i, count - 1)];
+    unsigned& word = target.at[min(first + i, Count - 1)];
     if (kept == 0) {
       word = next;
     } else {
-      word = i == 0 ? __byte_perm(word, next, joint) : __funnelshift_l(own.at[most(i - 1, 0)], next, kept * 8);
+      word = i == 0 ? __byte_perm(word, next, joint) : __funnelshift_l(own.at[max(i - 1, 0)], next, kept * 8);
     }
   }
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -10,7 +10,8 @@
     if (const cudaError_t failure = (call); failure != cudaSuccess) return failure; \
   } while (false)
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 struct launch_shape {
   size_t blocks;
@@ -60,4 +61,5 @@ cudaError_t launch(void (*kernel)(Parameters...), launch_shape shape, cudaStream
                           shape.shared_bytes, stream);
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -4,7 +4,8 @@
 #include <warpmem/detail/base/tiling.cuh>
 #include <warpmem/device/rows.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 // What a kernel knows about an array when it is compiled.
 template <class T, cache_mark Mark, bool Rows = false, bool Pitched = false>
@@ -13,7 +14,7 @@ struct operand {
   static constexpr cache_mark mark = Mark;
   static constexpr bool is_const = cuda::std::is_const_v<T>, is_rows = Rows, is_pitched = Pitched;
   // What two calls must share to share a kernel.
-  using essence = operand<value, Mark>;
+  using for_kernel = operand<value, Mark>;
   template <cache_mark Other>
   using remarked = operand<T, Other, Rows, Pitched>;
 };
@@ -27,12 +28,13 @@ struct layout {
   template <class T>
   static layout of(T* data, size_t length, size_t count, size_t pitch, bool is_rows) {
     static_assert(check_element<T>());
-    const size_t start = address_of(data), room = ~start;
+    const size_t start = address_of(data), addressable = ~start;
     if (count <= 1) pitch = length * sizeof(T);
     layout result{reinterpret_cast<char*>(start), sizeof(T), length, count, pitch, is_rows};
     if (length == 0 || count == 0) return result;
-    result.valid = start != 0 && start % alignof(T) == 0 && pitch % alignof(T) == 0 && length <= room / sizeof(T) &&
-                   pitch >= result.row_bytes() && count - 1 <= (room - result.row_bytes()) / pitch;
+    result.valid = start != 0 && start % alignof(T) == 0 && pitch % alignof(T) == 0 &&
+                   length <= addressable / sizeof(T) && pitch >= result.row_bytes() &&
+                   count - 1 <= (addressable - result.row_bytes()) / pitch;
     return result;
   }
 
@@ -99,7 +101,7 @@ layout describe_output(Array array) {
   return describe(array);
 }
 
-// Whether any byte belongs to a row of both. Two crops of one image may interleave without overlapping.
+// Whether any byte belongs to a row of both. Two crops of one buffer may interleave without overlapping.
 inline bool overlap(const layout& a, const layout& b) {
   if (a.size() == 0 || b.size() == 0) return false;
   if (address_of(b.data) < address_of(a.data)) return overlap(b, a);
@@ -142,4 +144,5 @@ void flatten(layout (&arrays)[Count]) {
   for (layout& array : arrays) array.reshape(array.size(), 1);
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -3,7 +3,8 @@
 
 #include <warpmem/detail/base/words.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 enum class cache_mark { none, read_once, reused };
 enum class load_path { coherent, readonly, l2_only };
@@ -124,4 +125,5 @@ struct access {
 
 #undef WARPMEM_HINTED_LOAD
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

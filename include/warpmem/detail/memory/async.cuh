@@ -3,14 +3,15 @@
 
 #include <warpmem/detail/memory/access.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 inline constexpr bool has_async_copy = WARPMEM_ARCH >= 800;
 inline constexpr bool has_bulk_copy = WARPMEM_ARCH >= 900;
 
-// Starts to copy 16 aligned bytes from global to shared memory. `await_words` completes the caller's own.
+// Starts to copy 16 aligned bytes from global to shared memory. `wait_for_words` completes the caller's own.
 template <cache_mark Mark>
-WARPMEM_DEVICE void fetch_word(char* to, const char* from) {
+WARPMEM_DEVICE void copy_word_async(char* to, const char* from) {
   if constexpr (hinted<Mark>) {
     // If ptxas folds a uniform register into this address, it emits an illegal instruction for sm_90. It cannot see
     // through the minimum, which changes no address.
@@ -28,7 +29,7 @@ WARPMEM_DEVICE void fetch_word(char* to, const char* from) {
   }
 }
 
-WARPMEM_DEVICE void await_words() {
+WARPMEM_DEVICE void wait_for_words() {
   if constexpr (has_async_copy) asm volatile("cp.async.wait_all;" ::: "memory");
 }
 
@@ -126,4 +127,5 @@ WARPMEM_DEVICE void fence_all_for_bulk() {
   if constexpr (has_bulk_copy) asm volatile("fence.proxy.async;" ::: "memory");
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -3,11 +3,12 @@
 
 #include <warpmem/detail/memory/unaligned.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 // The `Bytes` bytes at `from`, with zeros for those outside `readable`.
 template <int Bytes, class Access>
-WARPMEM_DEVICE words_for<Bytes> read_bounded(const char* from, extent readable, Access memory) {
+WARPMEM_DEVICE words_for<Bytes> read_bounded(const char* from, byte_range readable, Access memory) {
   constexpr int width = Bytes > 8 ? 16 : (Bytes > 4 ? 8 : 4);
   const char* first = from - misalignment(from, width);
   const char* last = from + Bytes + (width - 1 - misalignment(from + Bytes - 1, width));
@@ -30,10 +31,11 @@ WARPMEM_DEVICE void write_first(char* to, const words<Count>& value, unsigned co
 #pragma unroll
   for (unsigned i = 0; i < Count; ++i) {
 #pragma unroll 1
-    for (unsigned at = i * 4; at < least(count, i * 4 + 4); ++at) {
+    for (unsigned at = i * 4; at < min(count, i * 4 + 4); ++at) {
       memory.template store<1>(to + at, {{value.at[i] >> (at % 4 * 8)}});
     }
   }
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

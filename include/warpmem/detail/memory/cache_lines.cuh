@@ -5,7 +5,8 @@
 
 #include <warpmem/detail/base/config.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 inline constexpr size_t l2_line = 128;
 
@@ -29,7 +30,7 @@ WARPMEM_HOST_DEVICE void apply_to_lines([[maybe_unused]] const volatile void* po
   const size_t begin = __cvta_generic_to_global(first);
   for_lines(begin, bytes, rank, size, [=](size_t line) {
     if constexpr (persisting) {
-      asm volatile("prefetch.global.L2::evict_last [%0];" ::"l"(most(line, begin)));
+      asm volatile("prefetch.global.L2::evict_last [%0];" ::"l"(max(line, begin)));
     } else {
       asm volatile("applypriority.global.L2::evict_normal [%0], 128;" ::"l"(line));
     }
@@ -37,4 +38,5 @@ WARPMEM_HOST_DEVICE void apply_to_lines([[maybe_unused]] const volatile void* po
 #endif
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -4,32 +4,33 @@
 
 #include <warpmem/detail/memory/access.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 // The bytes that may be read.
-struct extent {
+struct byte_range {
   const char* begin;
   const char* end;
 };
 
 // Word `index` of at most four, chosen by selects so that they stay in registers.
 template <int Count>
-WARPMEM_DEVICE unsigned pick(const words<Count>& v, unsigned index) {
+WARPMEM_DEVICE unsigned select_word(const words<Count>& v, unsigned index) {
   if constexpr (Count == 1) {
     return v.at[0];
   } else if constexpr (Count == 2) {
-    return either(index & 1, v.at[1], v.at[0]);
+    return select(index & 1, v.at[1], v.at[0]);
   } else {
-    return either(index & 2, either(index & 1, v.at[3], v.at[2]), either(index & 1, v.at[1], v.at[0]));
+    return select(index & 2, select(index & 1, v.at[3], v.at[2]), select(index & 1, v.at[1], v.at[0]));
   }
 }
 
 template <int Part, int Count, class Access>
 WARPMEM_DEVICE void store_one_part(char* word, const words<Count>& v, unsigned at, Access memory) {
   if constexpr (Part == 8) {
-    memory.template store<8>(word + at, {{either(at, v.at[2], v.at[0]), either(at, v.at[3], v.at[1])}});
+    memory.template store<8>(word + at, {{select(at, v.at[2], v.at[0]), select(at, v.at[3], v.at[1])}});
   } else {
-    memory.template store<Part>(word + at, {{pick(v, at / 4) >> (at % 4 * 8)}});
+    memory.template store<Part>(word + at, {{select_word(v, at / 4) >> (at % 4 * 8)}});
   }
 }
 
@@ -47,15 +48,15 @@ WARPMEM_DEVICE unsigned store_rising(char* word, const words<Count>& v, unsigned
   }
 }
 
-// Stores what is left, in parts down to `Least` bytes.
-template <int Least, int Count, class Access, int Part = Count * 2>
+// Stores what is left, in parts down to `Narrowest` bytes.
+template <int Narrowest, int Count, class Access, int Part = Count * 2>
 WARPMEM_DEVICE void store_falling(char* word, const words<Count>& v, unsigned from, unsigned to, Access memory) {
-  if constexpr (Part >= Least) {
+  if constexpr (Part >= Narrowest) {
     if (from + Part <= to) {
       store_one_part<Part>(word, v, from, memory);
       from += Part;
     }
-    store_falling<Least, Count, Access, Part / 2>(word, v, from, to, memory);
+    store_falling<Narrowest, Count, Access, Part / 2>(word, v, from, to, memory);
   }
 }
 
@@ -68,9 +69,9 @@ WARPMEM_DEVICE void store_partial(char* word, const words<Count>& v, unsigned fr
 // The word at `word`, with zeros for its bytes outside `readable`. The loads are independent, so an edge costs one
 // trip to memory.
 template <int Width, class Access>
-WARPMEM_DEVICE words_for<Width> load_partial(const char* word, extent readable, Access memory) {
+WARPMEM_DEVICE words_for<Width> load_partial(const char* word, byte_range readable, Access memory) {
   const auto clamp = [word](const char* limit) {
-    return static_cast<int>(least<long long>(most<long long>(limit - word, 0), Width));
+    return static_cast<int>(min<long long>(max<long long>(limit - word, 0), Width));
   };
   const int from = clamp(readable.begin), to = clamp(readable.end);
   words_for<Width> v{};
@@ -79,7 +80,7 @@ WARPMEM_DEVICE words_for<Width> load_partial(const char* word, extent readable, 
     if (at >= from && at + 4 <= to) v.at[at / 4] = memory.template load<4>(word + at).at[0];
   }
   // At most three loose bytes lead up to the whole 4-byte words, and at most three follow them.
-  const int lead_end = least(to, (from + 3) & ~3), trail = most(lead_end, to & ~3);
+  const int lead_end = min(to, (from + 3) & ~3), trail = max(lead_end, to & ~3);
   unsigned leading = 0, trailing = 0;
 #pragma unroll
   for (int i = 0; i < 3; ++i) {
@@ -88,7 +89,7 @@ WARPMEM_DEVICE words_for<Width> load_partial(const char* word, extent readable, 
   }
 #pragma unroll
   for (int i = 0; i < Width / 4; ++i) {
-    v.at[i] |= either(i == from / 4, leading << (from % 4 * 8), 0) | either(i == trail / 4, trailing, 0);
+    v.at[i] |= select(i == from / 4, leading << (from % 4 * 8), 0) | select(i == trail / 4, trailing, 0);
   }
   return v;
 }
@@ -96,7 +97,7 @@ WARPMEM_DEVICE words_for<Width> load_partial(const char* word, extent readable, 
 // Loads like `Access`, but never outside `readable`.
 template <class Access>
 struct clipped_access {
-  extent readable;
+  byte_range readable;
 
   template <int Width>
   WARPMEM_DEVICE words_for<Width> load(const char* word) const {
@@ -105,4 +106,5 @@ struct clipped_access {
   }
 };
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -5,7 +5,8 @@
 
 #include <warpmem/detail/memory/partial_word.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 using cuda::std::span;
 
@@ -64,8 +65,9 @@ WARPMEM_HOST_DEVICE auto* bytes_of(T* pointer) {
 }
 
 template <class T>
-WARPMEM_HOST_DEVICE extent extent_of(span<T> array) {
+WARPMEM_HOST_DEVICE byte_range range_of(span<T> array) {
   return {bytes_of(array.data()), bytes_of(array.data()) + array.size_bytes()};
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

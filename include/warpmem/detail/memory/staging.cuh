@@ -1,16 +1,17 @@
 // Ranges of bytes between global and shared memory.
 //
-// A range's image in shared memory keeps the range's offset from a 16-byte boundary, so that all but its edges move as
-// whole words. An image needs room from the boundary before it to the boundary after it.
+// A range's buffer in shared memory keeps the range's offset from a 16-byte boundary, so that all but its edges move as
+// whole words. A buffer needs room from the boundary before it to the boundary after it.
 #pragma once
 
 #include <warpmem/detail/memory/async.cuh>
 #include <warpmem/detail/memory/unaligned.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
-// The room that the image of `bytes` bytes needs, wherever they start.
-WARPMEM_HOST_DEVICE constexpr size_t image_room(size_t bytes) { return round_up(bytes, 16) + 16; }
+// The room that the buffer of `bytes` bytes needs, wherever they start.
+WARPMEM_HOST_DEVICE constexpr size_t buffer_bytes(size_t bytes) { return round_up(bytes, 16) + 16; }
 
 // Whole 16-byte words, as byte offsets from the start of a range.
 struct word_range {
@@ -19,13 +20,14 @@ struct word_range {
 
 // The caller's first word, which may lie before the range. Members count from a 128-byte line of `global`, so that no
 // two of their requests share a line.
-WARPMEM_DEVICE int first_word(team group, const char* global, word_range whole) {
+WARPMEM_DEVICE int first_word(thread_group group, const char* global, word_range whole) {
   return whole.first - (group.size >= 8 ? misalignment(global + whole.first, 128) : 0) + group.rank * 16;
 }
 
 // Copies the edge words of a range that stick out of `readable`, and returns the words that are left to copy.
 template <cache_mark Mark>
-WARPMEM_DEVICE word_range fetch_edges(team group, char* image, const char* from, unsigned bytes, extent readable) {
+WARPMEM_DEVICE word_range load_edges(thread_group group, char* buffer, const char* from, unsigned bytes,
+                                     byte_range readable) {
   if (bytes == 0) return {0, 0};
   const int lead = misalignment(from, 16);
   word_range whole{-lead, round_up(lead + static_cast<int>(bytes), 16) - lead};
@@ -38,19 +40,20 @@ WARPMEM_DEVICE word_range fetch_edges(team group, char* image, const char* from,
     for (unsigned edge = group.rank; edge < 2; edge += group.size) {
       const int at = edge == 0 ? -lead : whole.last;
       if (edge == 0 ? head : tail)
-        access<>{}.store<16>(image + at, load_partial<16>(from + at, readable, access<Mark>{}));
+        access<>{}.store<16>(buffer + at, load_partial<16>(from + at, readable, access<Mark>{}));
     }
   }
   return whole;
 }
 
-// Starts to copy a range to its image. Each member must then call `await_words` and synchronise.
+// Starts to copy a range to its buffer. Each member must then call `wait_for_words` and synchronise.
 template <cache_mark Mark>
-WARPMEM_DEVICE void fetch(team group, char* image, const char* from, unsigned bytes, extent readable) {
-  const word_range whole = fetch_edges<Mark>(group, image, from, bytes, readable);
+WARPMEM_DEVICE void load_range(thread_group group, char* buffer, const char* from, unsigned bytes,
+                               byte_range readable) {
+  const word_range whole = load_edges<Mark>(group, buffer, from, bytes, readable);
   const int stride = group.size * 16;
   int at = first_word(group, from, whole);
-  if (at >= whole.first && at < whole.last) fetch_word<Mark>(image + at, from + at);
+  if (at >= whole.first && at < whole.last) copy_word_async<Mark>(buffer + at, from + at);
   at += stride;
   if constexpr (!has_async_copy) {
     // The compiler will not move a load above a store that might alias it, so keep several in flight by hand.
@@ -59,25 +62,25 @@ WARPMEM_DEVICE void fetch(team group, char* image, const char* from, unsigned by
 #pragma unroll
       for (int i = 0; i < 4; ++i) held[i] = access<>{}.load<16>(from + at + i * stride);
 #pragma unroll
-      for (int i = 0; i < 4; ++i) access<>{}.store<16>(image + at + i * stride, held[i]);
+      for (int i = 0; i < 4; ++i) access<>{}.store<16>(buffer + at + i * stride, held[i]);
     }
   }
 #pragma unroll 2
-  for (; at < whole.last; at += stride) fetch_word<Mark>(image + at, from + at);
+  for (; at < whole.last; at += stride) copy_word_async<Mark>(buffer + at, from + at);
 }
 
 // The same by one bulk copy, where there are bulk copies. The group then also waits at `barrier`.
 template <cache_mark Mark>
-WARPMEM_DEVICE void fetch_bulk(team group, char* image, const char* from, unsigned bytes, extent readable,
+WARPMEM_DEVICE void fetch_bulk(thread_group group, char* buffer, const char* from, unsigned bytes, byte_range readable,
                                const bulk_barrier& barrier) {
   if constexpr (has_bulk_copy) {
     if (group.rank >= 2) return;
-    const word_range whole = fetch_edges<Mark>(group, image, from, bytes, readable);
+    const word_range whole = load_edges<Mark>(group, buffer, from, bytes, readable);
     if (group.rank == 0 && whole.first < whole.last) {
-      barrier.load<Mark>(image + whole.first, from + whole.first, whole.last - whole.first);
+      barrier.load<Mark>(buffer + whole.first, from + whole.first, whole.last - whole.first);
     }
   } else {
-    fetch<Mark>(group, image, from, bytes, readable);
+    load_range<Mark>(group, buffer, from, bytes, readable);
   }
 }
 
@@ -87,32 +90,32 @@ WARPMEM_DEVICE void prefetch_partial_sectors(const char* to, unsigned bytes) {
   if (misalignment(to + bytes, 32) != 0) prefetch_sector(to + bytes - 1);
 }
 
-// Stores the partial words at the edges of a range, and returns the whole words between them. `image` may be at any
+// Stores the partial words at the edges of a range, and returns the whole words between them. `buffer` may be at any
 // alignment unless `Congruent`; it then needs a further 16 bytes of room on each side.
 template <cache_mark Mark, bool Congruent>
-WARPMEM_DEVICE word_range flush_edges(team group, char* to, const char* image, unsigned bytes) {
+WARPMEM_DEVICE word_range store_edges(thread_group group, char* to, const char* buffer, unsigned bytes) {
   if (bytes == 0) return {0, 0};
   const int lead = misalignment(to, 16), end = lead + bytes;
   const word_range whole{lead == 0 ? 0 : 16 - lead, end / 16 * 16 - lead};
   const bool head = lead != 0, tail = end % 16 != 0 && whole.first <= whole.last;
   constexpr int align = Congruent ? 16 : 1;
   if (head && group.rank == 0) {
-    const auto word = read_window<16, 16, align>(image - lead);
-    const unsigned from = store_rising<1>(to - lead, word, lead, least(end, 16), access<Mark>{});
+    const auto word = read_window<16, 16, align>(buffer - lead);
+    const unsigned from = store_rising<1>(to - lead, word, lead, min(end, 16), access<Mark>{});
     if (end < 16) store_falling<1>(to - lead, word, from, end, access<Mark>{});
   }
   if (tail && group.rank == 0) {
-    store_falling<1>(to + whole.last, read_window<16, 16, align>(image + whole.last), 0, end % 16, access<Mark>{});
+    store_falling<1>(to + whole.last, read_window<16, 16, align>(buffer + whole.last), 0, end % 16, access<Mark>{});
   }
   return whole;
 }
 
-// Copies an image to its range.
+// Copies a buffer to its range.
 template <cache_mark Mark, bool Congruent = true>
-WARPMEM_DEVICE void flush(team group, char* to, const char* image, unsigned bytes) {
-  const word_range whole = flush_edges<Mark, Congruent>(group, to, image, bytes);
+WARPMEM_DEVICE void store_range(thread_group group, char* to, const char* buffer, unsigned bytes) {
+  const word_range whole = store_edges<Mark, Congruent>(group, to, buffer, bytes);
   const auto move = [&](int at) {
-    access<Mark>{}.template store<16>(to + at, read_window<16, 16, (Congruent ? 16 : 1)>(image + at));
+    access<Mark>{}.template store<16>(to + at, read_window<16, 16, (Congruent ? 16 : 1)>(buffer + at));
   };
   const int first = first_word(group, to, whole), stride = group.size * 16;
   if (first >= whole.first && first < whole.last) move(first);
@@ -120,17 +123,18 @@ WARPMEM_DEVICE void flush(team group, char* to, const char* image, unsigned byte
   for (int at = first + stride; at < whole.last; at += stride) move(at);
 }
 
-// The same by one bulk copy, where there are bulk copies. Those who wrote the image must have called `fence_for_bulk`
+// The same by one bulk copy, where there are bulk copies. Those who wrote the buffer must have called `fence_for_bulk`
 // before they synchronised, and the group's first thread must wait for the copy.
 template <cache_mark Mark>
-WARPMEM_DEVICE void flush_bulk(team group, char* to, const char* image, unsigned bytes) {
+WARPMEM_DEVICE void flush_bulk(thread_group group, char* to, const char* buffer, unsigned bytes) {
   if constexpr (has_bulk_copy) {
     if (group.rank != 0) return;
-    const word_range whole = flush_edges<Mark, true>(group, to, image, bytes);
-    if (whole.first < whole.last) bulk_store<Mark>(to + whole.first, image + whole.first, whole.last - whole.first);
+    const word_range whole = store_edges<Mark, true>(group, to, buffer, bytes);
+    if (whole.first < whole.last) bulk_store<Mark>(to + whole.first, buffer + whole.first, whole.last - whole.first);
   } else {
-    flush<Mark>(group, to, image, bytes);
+    store_range<Mark>(group, to, buffer, bytes);
   }
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -5,24 +5,25 @@
 
 #include <warpmem/detail/base/config.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 // The group argument of a warp collective: cooperative_groups::tiled_partition<32>(block).
 template <class Parent>
 using warp_tile = cooperative_groups::thread_block_tile<32, Parent>;
 
 // The caller's warp, which is short if it is the last of a block whose size is no multiple of 32.
-WARPMEM_DEVICE team warp_team() {
-  const team block = block_team();
-  return {block.rank % 32, least(32u, block.size - block.rank / 32 * 32)};
+WARPMEM_DEVICE thread_group this_warp() {
+  const thread_group block = this_block();
+  return {block.rank % 32, min(32u, block.size - block.rank / 32 * 32)};
 }
 
 inline constexpr unsigned all_lanes = 0xffffffff;
 
-WARPMEM_DEVICE unsigned lane_mask(team warp) { return all_lanes >> (32 - warp.size); }
+WARPMEM_DEVICE unsigned lane_mask(thread_group warp) { return all_lanes >> (32 - warp.size); }
 
 // `group` is one full warp, or else the whole block.
-WARPMEM_DEVICE void synchronise(team group) {
+WARPMEM_DEVICE void synchronise(thread_group group) {
   if (group.size == 32) {
     __syncwarp();
   } else {
@@ -44,4 +45,5 @@ WARPMEM_DEVICE unsigned warp_max(unsigned mask, unsigned value) {
 #endif
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

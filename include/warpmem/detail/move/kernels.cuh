@@ -5,13 +5,14 @@
 #include <warpmem/detail/base/tiling.cuh>
 #include <warpmem/detail/memory/unaligned.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 enum class move_kind { copy, gather, scatter };
 
 struct move_arguments {
   raw_rows in, out;
-  extent readable;
+  byte_range readable;
   const void* indices;
   size_t index_limit;
   size_t row_bytes;
@@ -58,7 +59,7 @@ struct mover {
       if constexpr (Kind != move_kind::copy) {
         const char* at = static_cast<const char*>(args.indices) + (real ? from : part.row) * sizeof(Index);
         const size_t index =
-            widen(extract<Index>(access<IndexMark, load_path::readonly>{}.template load<sizeof(Index)>(at)));
+            to_index(extract<Index>(access<IndexMark, load_path::readonly>{}.template load<sizeof(Index)>(at)));
         in_range &= index < args.index_limit;
         (Kind == move_kind::gather ? from : to) = index;
       }
@@ -97,17 +98,17 @@ __global__ void __launch_bounds__(move_threads) move_unaligned_kernel(move_argum
 #pragma unroll
   for (int i = 0; i < Count; ++i) {
     const auto at = static_cast<long long>(found[i].column * 16 - misalignment(found[i].to, args.line));
-    begin[i] = static_cast<unsigned>(most(-at, 0ll));
+    begin[i] = static_cast<unsigned>(max(-at, 0ll));
     end[i] =
-        found[i].real ? static_cast<unsigned>(least(most(static_cast<long long>(args.row_bytes) - at, 0ll), 16ll)) : 0;
+        found[i].real ? static_cast<unsigned>(min(max(static_cast<long long>(args.row_bytes) - at, 0ll), 16ll)) : 0;
     found[i].from += at;
     found[i].to += at;
     const unsigned shift = misalignment(found[i].from, 16);
     const char* first = found[i].from - shift;
     clipped[i] = first < args.readable.begin || first + 32 > args.readable.end;
     if (begin[i] < end[i] && !clipped[i]) {
-      if (shift + begin[i] < 16) splice(held[i], 0, reader.template load<16>(first));
-      if (shift + end[i] > 16) splice(held[i], 4, reader.template load<16>(first + 16));
+      if (shift + begin[i] < 16) set_words(held[i], 0, reader.template load<16>(first));
+      if (shift + end[i] > 16) set_words(held[i], 4, reader.template load<16>(first + 16));
     }
   }
 #pragma unroll
@@ -117,12 +118,12 @@ __global__ void __launch_bounds__(move_threads) move_unaligned_kernel(move_argum
     if (clipped[i]) {
 #pragma unroll 1
       for (int half = 0; half < 2; ++half) {
-        splice(held[i], 0, slice<4>(held[i], 4));
-        splice(held[i], 4, load_partial<16>(found[i].from - shift + 16 * half, args.readable, reader));
+        set_words(held[i], 0, sub_words<4>(held[i], 4));
+        set_words(held[i], 4, load_partial<16>(found[i].from - shift + 16 * half, args.readable, reader));
       }
     }
     shift_down<16, 1>(held[i], shift);
-    const words<4> word = slice<4>(held[i]);
+    const words<4> word = sub_words<4>(held[i]);
     if (end[i] - begin[i] == 16) {
       writer.template store<16>(found[i].to, word);
     } else {
@@ -131,4 +132,5 @@ __global__ void __launch_bounds__(move_threads) move_unaligned_kernel(move_argum
   }
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -3,10 +3,11 @@
 
 #include <warpmem/detail/sequence/rows.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 struct interleaved_arguments {
-  extent values;
+  byte_range values;
   char* out;
   size_t length, count;
 };
@@ -22,7 +23,7 @@ __global__ void __launch_bounds__(interleaved_threads)
   constexpr int bytes = Word * Walker::in_size, made = Word * Walker::out_size;
   constexpr int width = Aligned ? widest_word(bytes) : Walker::in_align;
   constexpr int made_align = Aligned ? widest_word(made) : Walker::out_align;
-  constexpr int depth = most(1, least(128 / bytes, 16));
+  constexpr int depth = max(1, min(128 / bytes, 16));
   auto step = staged_step<typename Ends::state_type>(given);
   const size_t row = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (row >= args.count) return;
@@ -30,7 +31,7 @@ __global__ void __launch_bounds__(interleaved_threads)
   const access<OutMark> writer;
   const char* in = args.values.begin + row * bytes;
   char* out = args.out + row * made;
-  cell<typename Ends::state_type> state;
+  uninitialized<typename Ends::state_type> state;
   state.set(ends.start(row));
 
   const auto load_word = [&](const char* from) {
@@ -51,7 +52,7 @@ __global__ void __launch_bounds__(interleaved_threads)
 #pragma unroll
     for (const auto& word : held) {
       [[maybe_unused]] const auto result = Walker::template run<bytes>(step, state, word);
-      if constexpr (Walker::writes) write_exact<made, most(4, widest_word(made)), made_align>(out, result, writer);
+      if constexpr (Walker::writes) write_exact<made, max(4, widest_word(made)), made_align>(out, result, writer);
       out += args.count * made;
     }
   };
@@ -67,9 +68,10 @@ __global__ void __launch_bounds__(interleaved_threads)
   for (int left = args.length % Word * Walker::in_size; left > 0 && going(); left -= unit) {
     const auto value = read_bounded<unit>(in, {args.values.begin, in + left}, reader);
     if constexpr (Walker::piece_bytes != 0) {
-      Walker::run_last_piece(step, state, value, least(left, unit), out, writer);
+      Walker::run_last_piece(step, state, value, min(left, unit), out, writer);
     } else if constexpr (Walker::writes) {
-      reinterpret_cast<cell<typename Walker::output>*>(out)->set(Walker::advance(step, state, extract<input>(value)));
+      reinterpret_cast<uninitialized<typename Walker::output>*>(out)->set(
+          Walker::advance(step, state, extract<input>(value)));
     } else {
       Walker::advance(step, state, extract<input>(value));
     }
@@ -79,4 +81,5 @@ __global__ void __launch_bounds__(interleaved_threads)
   ends.finish(row, state.value, args.length);
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -5,11 +5,12 @@
 // in rounds: a part of each lane's row at a time, where a lane that ends its row takes the next.
 #pragma once
 
-#include <warpmem/detail/table/stage.cuh>
 #include <warpmem/detail/sequence/plan.cuh>
 #include <warpmem/detail/sequence/tile.cuh>
+#include <warpmem/detail/table/stage.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 // `Ends` gives each row its first state and takes its last.
 template <class Tile, class Ends>
@@ -24,12 +25,12 @@ struct sequencer {
   template <class Step>
   static WARPMEM_DEVICE size_t run_rounds(const rows_type& rows, const Ends& ends, Step& step, workspace shared,
                                           unsigned lane, size_t next, size_t last) {
-    const auto after_next = [&](unsigned turn) { return least(next + turn, last); };
+    const auto after_next = [&](unsigned turn) { return min(next + turn, last); };
     // Lane l holds the bounds of the l-th row to come, loaded a round before they are needed.
     const auto look_ahead = [&] { return rows.bounds(after_next(lane), after_next(lane + 1)); };
     row_bounds ahead = look_ahead();
     row_rest rest{rows.values.begin, rows.out, 0};
-    cell<state_type> state;
+    uninitialized<state_type> state;
     size_t row = 0, length = 0;
     bool open = false;
     while (true) {
@@ -67,7 +68,7 @@ struct sequencer {
     const float fill =
         __fdividef(static_cast<float>(crew.room), static_cast<float>(Tile::footprint(rows.bytes(bounds), count)));
     const unsigned batches = static_cast<unsigned>(static_cast<float>(count) * fill * (0.9f / 32));
-    return 32 * least(most(batches, 1u), rows.bytes(bounds) < count * least_sorted_mean ? 32 : most_sorted_per_thread);
+    return 32 * min(max(batches, 1u), rows.bytes(bounds) < count * least_sorted_mean ? 32 : most_sorted_per_thread);
   }
 
   template <class Step>
@@ -79,10 +80,10 @@ struct sequencer {
     const unsigned lane = threadIdx.x % 32, local_warp = threadIdx.x / 32;
     tile_crew crew{{threadIdx.x, blockDim.x}, memory, grid.tiles.room, grid.tiles.bulk};
     const size_t first = size_t{blockIdx.x} * grid.tiles.block_rows;
-    row_bounds own{least(first, rows.count), least(first + grid.tiles.block_rows, rows.count)};
+    row_bounds own{min(first, rows.count), min(first + grid.tiles.block_rows, rows.count)};
     grid.tiles.prefetch_bounds(rows);
     unsigned wanted = grid.tiles.tile_rows, part_words = grid.tiles.part_words;
-    const auto next_count = [&] { return static_cast<unsigned>(least<size_t>(wanted, own.end - own.begin)); };
+    const auto next_count = [&] { return static_cast<unsigned>(min<size_t>(wanted, own.end - own.begin)); };
     row_bounds bounds = rows.bounds(own.begin, own.begin + next_count());  // arrives while the block judges
     bool together = rows_type::is_ragged && wanted != 0 && suit_tiles<Tile>(rows, grid);
     const auto go_alone = [&](row_bounds share) {
@@ -113,8 +114,8 @@ struct sequencer {
         if (own.begin == own.end) return;
         Tile::release(crew);
       } else if (together) {
-        const size_t each = divide_up(static_cast<unsigned>(own.end - own.begin), blockDim.x / 32);
-        go_alone({least(own.begin + each * local_warp, own.end), least(own.begin + each * (local_warp + 1), own.end)});
+        const size_t each = ceil_div(static_cast<unsigned>(own.end - own.begin), blockDim.x / 32);
+        go_alone({min(own.begin + each * local_warp, own.end), min(own.begin + each * (local_warp + 1), own.end)});
       } else if (count > 32) {
         wanted = round_up(count / 2, 32);
       } else {
@@ -131,11 +132,11 @@ struct sequencer {
     if (row >= rows.count) return;
     const row_rest rest = rows.open(rows.bounds(row, row + 1));
     const auto* in = reinterpret_cast<const typename walker::input*>(rest.in);
-    cell<state_type> state;
+    uninitialized<state_type> state;
     state.set(ends.start(row));
     for (size_t i = 0; i < rest.bytes / in_size && !walker::done(step, state.value); ++i) {
       if constexpr (walker::writes) {
-        reinterpret_cast<cell<typename walker::output>*>(rest.out)[i].set(walker::advance(step, state, in[i]));
+        reinterpret_cast<uninitialized<typename walker::output>*>(rest.out)[i].set(walker::advance(step, state, in[i]));
       } else {
         walker::advance(step, state, in[i]);
       }
@@ -155,4 +156,5 @@ __global__ void __launch_bounds__(sequence_threads, lean<Tile, Ends> ? 6 : 1)
   }
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

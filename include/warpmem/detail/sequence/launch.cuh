@@ -8,7 +8,8 @@
 #include <warpmem/detail/sequence/kernel.cuh>
 #include <warpmem/detail/sequence/short_rows_kernel.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 template <class Tile, class Ends, class Step>
 class sequence_launcher {
@@ -27,9 +28,9 @@ class sequence_launcher {
     const sequence_launcher job(rows, bulk, multiprocessors, shared_limit);
     const tile_grid grid = job.cut_short_rows();
     if (grid.tile_rows == 0) return job.launch_planned(ends, step, stream);
-    const unsigned threads = least(round_up(grid.tile_rows, 32), sequence_threads);
+    const unsigned threads = min(round_up(grid.tile_rows, 32), sequence_threads);
     return launch(short_rows_kernel<Tile, Ends, Step>,
-                  {divide_up(rows.count, grid.block_rows), threads, table + grid.room}, stream, rows, grid, ends, step);
+                  {ceil_div(rows.count, grid.block_rows), threads, table + grid.room}, stream, rows, grid, ends, step);
   }
 
  private:
@@ -39,7 +40,7 @@ class sequence_launcher {
         mean_(is_ragged ? static_cast<double>(bytes_) / static_cast<double>(rows.count)
                         : static_cast<double>(rows.in_pitch)),
         multiprocessors_(multiprocessors),
-        free_shared_(most(shared_limit - 128, table) - table),  // the kernels' barrier takes a line
+        free_shared_(max(shared_limit - 128, table) - table),  // the kernels' barrier takes a line
         bulk_(bulk) {}
 
   // The room for `count` mean rows, with `slack` more where their lengths vary.
@@ -58,20 +59,20 @@ class sequence_launcher {
 
   // A block with a table takes enough tiles to repay staging it.
   unsigned block_rows(unsigned tile_rows) const {
-    const size_t tiles = least(1 + table / 4096, divide_up(rows_.count, tile_rows * multiprocessors_ * 12));
+    const size_t tiles = min(1 + table / 4096, ceil_div(rows_.count, tile_rows * multiprocessors_ * 12));
     return tile_rows * static_cast<unsigned>(tiles);
   }
 
   // The grid of `short_rows_kernel`, with no tile rows if it does not suit.
   tile_grid cut_short_rows() const {
-    const size_t most_room = least<size_t>(full_warps * warp_room, free_shared_);
+    const size_t most_room = min<size_t>(full_warps * warp_room, free_shared_);
     // Longer ragged rows may be too uneven for tiles, which only the device can tell.
     if ((is_ragged && mean_ >= (writes ? 260 : 160)) || !tiles_pay(most_room)) return {};
 
     // Tiles of about this size keep enough blocks at different stages. Few rows still spread over the whole GPU.
-    const size_t target = least<size_t>((Tile::separate_output ? 33 : 22) * 1024 + table, most_room);
-    const size_t turns = least<size_t>(mean_ < least_sorted_mean ? 8 : most_sorted_per_thread,
-                                       divide_up(rows_.count, multiprocessors_ * 8 * sequence_threads));
+    const size_t target = min<size_t>((Tile::separate_output ? 33 : 22) * 1024 + table, most_room);
+    const size_t turns = min<size_t>(mean_ < least_sorted_mean ? 8 : most_sorted_per_thread,
+                                     ceil_div(rows_.count, multiprocessors_ * 8 * sequence_threads));
     auto count = static_cast<unsigned>(turns) * sequence_threads;
     while (count > sequence_threads && room_for(count) > target) count -= sequence_threads;
     // Ragged rows vary less in larger tiles.
@@ -79,10 +80,10 @@ class sequence_launcher {
     while (room_for(count) > most_room) count -= 2;
 
     // Columns of short rows, such as text, have runs of longer ones.
-    size_t room = least(round_up(room_for(count, mean_ < 100 ? 0.4 : 0.15), 128), most_room);
-    unsigned part_words = most(engine::least_words, engine::usual_words / 8 * 2);
+    size_t room = min(round_up(room_for(count, mean_ < 100 ? 0.4 : 0.15), 128), most_room);
+    unsigned part_words = max(engine::least_words, engine::usual_words / 8 * 2);
     if constexpr (is_ragged) {
-      room = most<size_t>(room, full_warps * engine::shared_bytes(part_words));
+      room = max<size_t>(room, full_warps * engine::shared_bytes(part_words));
       if (room > most_room) return {};
       while (full_warps * engine::shared_bytes(part_words + 2) <= room) part_words += 2;
     }
@@ -93,10 +94,10 @@ class sequence_launcher {
   unsigned warps_to_share(size_t resident_warps) const {
     // A multiprocessor runs 4 to 8 serial chains at full speed, however few of their lanes are busy, so few rows are
     // spread that thinly. More rows fill half of each warp before they fill it all.
-    size_t warps = most(least(rows_.count, (writes ? 4 : 8) * multiprocessors_), rows_.count / 16);
-    warps = least(warps, divide_up(bytes_ + rows_.count * 16, warps > resident_warps ? 4096 : 2048));
+    size_t warps = max(min(rows_.count, (writes ? 4 : 8) * multiprocessors_), rows_.count / 16);
+    warps = min(warps, ceil_div(bytes_ + rows_.count * 16, warps > resident_warps ? 4096 : 2048));
     if (warps > resident_warps && warps < 2 * resident_warps) warps = resident_warps;  // no thin second wave
-    return static_cast<unsigned>(least(warps, resident_warps * most_waves));
+    return static_cast<unsigned>(min(warps, resident_warps * most_waves));
   }
 
   // Launches enough for whatever `sequence_kernel` may choose.
@@ -110,9 +111,9 @@ class sequence_launcher {
     WARPMEM_TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, warps * 32, table + room));
 
     sequence_grid grid{{0, 0, room, engine::usual_words, bulk_}, 0, 0, 0};
-    grid.resident = most(blocks, 1) * static_cast<unsigned>(multiprocessors_);
+    grid.resident = max(blocks, 1) * static_cast<unsigned>(multiprocessors_);
     grid.most_warps = warps_to_share(size_t{grid.resident} * warps);
-    size_t launched = divide_up(grid.most_warps, warps);
+    size_t launched = ceil_div(grid.most_warps, warps);
     if (is_ragged && tiles_pay(room)) {
       // A full tile matters more than an occasional one that overflows.
       unsigned count = 256;
@@ -120,8 +121,8 @@ class sequence_launcher {
       while (room_for(count) > room) count -= 2;
       grid.tiles.tile_rows = count;
       grid.tiles.block_rows = block_rows(count);
-      grid.tile_bytes = static_cast<unsigned>(mean_ * static_cast<double>(least<size_t>(count, rows_.count)));
-      launched = most(launched, divide_up(rows_.count, grid.tiles.block_rows));
+      grid.tile_bytes = static_cast<unsigned>(mean_ * static_cast<double>(min<size_t>(count, rows_.count)));
+      launched = max(launched, ceil_div(rows_.count, grid.tiles.block_rows));
     }
     return launch(kernel, {launched, warps * 32, table + room}, stream, rows_, grid, ends, step);
   }
@@ -133,4 +134,5 @@ class sequence_launcher {
   bool bulk_;
 };
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

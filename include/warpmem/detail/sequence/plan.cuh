@@ -4,7 +4,8 @@
 
 #include <warpmem/detail/sequence/tile.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 // What the host launched: enough for tiles, and for any plan.
 struct sequence_grid {
@@ -27,11 +28,11 @@ inline constexpr unsigned most_waves = 8;
 template <class Tile, class Rows>
 WARPMEM_DEVICE bool suit_tiles(const Rows& rows, const sequence_grid& grid) {
   const unsigned lane = threadIdx.x % 32;
-  const size_t row = least(rows.count / 8 * (threadIdx.x / 32 * 2 + 1) + lane, rows.count - 1);
+  const size_t row = min(rows.count / 8 * (threadIdx.x / 32 * 2 + 1) + lane, rows.count - 1);
   const size_t length = rows.bytes(rows.bounds(row, row + 1));
   bool unfit = false;
   if (threadIdx.x < 32) {
-    const auto count = static_cast<unsigned>(least<size_t>(grid.tiles.tile_rows, rows.count));
+    const auto count = static_cast<unsigned>(min<size_t>(grid.tiles.tile_rows, rows.count));
     const size_t first = (rows.count - count) / 32 * lane;
     const row_bounds tile = rows.bounds(first, first + count);
     const int too_large = __popc(__ballot_sync(all_lanes, !Tile::suits(rows, grid.tiles.room / 4 * 5, tile, count)));
@@ -59,10 +60,10 @@ WARPMEM_DEVICE sequence_plan choose_plan(const Rows& rows, const sequence_grid& 
     const size_t first = rows.count / 32 * lane + (rows.count < 128 ? lane * 4 : lane % 7);
     size_t starts[5];
 #pragma unroll
-    for (int i = 0; i < 5; ++i) starts[i] = rows.start(least(first + i, rows.count));
+    for (int i = 0; i < 5; ++i) starts[i] = rows.start(min(first + i, rows.count));
     unsigned sampled = 0;
 #pragma unroll
-    for (int i = 0; i < 4; ++i) sampled = most(sampled, static_cast<unsigned>(rows.bytes({starts[i], starts[i + 1]})));
+    for (int i = 0; i < 4; ++i) sampled = max(sampled, static_cast<unsigned>(rows.bytes({starts[i], starts[i + 1]})));
     longest = static_cast<float>(warp_max(all_lanes, sampled));
     const auto total = static_cast<float>(rows.bytes(whole));
     mean = __fdividef(total, static_cast<float>(rows.count));
@@ -77,12 +78,12 @@ WARPMEM_DEVICE sequence_plan choose_plan(const Rows& rows, const sequence_grid& 
   // Half the warps take parts twice as long, which suits DRAM, if there are rows enough to fill them.
   const size_t batches = grid.resident * size_t{32};  // one for each resident block
   const bool halve = even ? rows.count >= batches && rows.count < 2 * batches : !writes && rows.count >= 4 * batches;
-  if (mean > 1024 && halve) plan.block_warps = most(plan.block_warps / 2, 1u);
-  plan.warps = least(grid.most_warps, least(grid.resident * waves, gridDim.x) * plan.block_warps);
+  if (mean > 1024 && halve) plan.block_warps = max(plan.block_warps / 2, 1u);
+  plan.warps = min(grid.most_warps, min(grid.resident * waves, gridDim.x) * plan.block_warps);
   if (!even) {
     // Beyond one wave, a share is worth having only if it nearly fills a warp.
-    const size_t worthwhile = most<size_t>(rows.count / 28, grid.resident * plan.block_warps);
-    plan.warps = static_cast<unsigned>(least<size_t>(plan.warps, worthwhile));
+    const size_t worthwhile = max<size_t>(rows.count / 28, grid.resident * plan.block_warps);
+    plan.warps = static_cast<unsigned>(min<size_t>(plan.warps, worthwhile));
   }
   plan.tapered = (short_rows || even) && plan.warps >= 3 * grid.resident * plan.block_warps &&
                  rows.count >= size_t{plan.warps} * 32;
@@ -91,11 +92,11 @@ WARPMEM_DEVICE sequence_plan choose_plan(const Rows& rows, const sequence_grid& 
 
 // How much of `total` the warps before `warp` take. It never falls as `warp` rises.
 WARPMEM_DEVICE size_t taken_before(const sequence_plan& plan, unsigned warp, size_t total) {
-  if (!plan.tapered) return least(total, divide_up(total, plan.warps) * warp);
+  if (!plan.tapered) return min(total, ceil_div(total, plan.warps) * warp);
   const unsigned left = plan.warps - warp;
   // A taper's shares fall in a straight line to nothing.
   const float rest = __fdividef(static_cast<float>(left), static_cast<float>(plan.warps));
-  return warp == 0 ? 0 : total - least(total, static_cast<size_t>(static_cast<double>(total) * (rest * rest)));
+  return warp == 0 ? 0 : total - min(total, static_cast<size_t>(static_cast<double>(total) * (rest * rest)));
 }
 
 // The run of rows that is the share of `warp`, by bytes. Neighbours run the same search for the row between them, so
@@ -122,20 +123,21 @@ WARPMEM_DEVICE row_bounds share_of(const Rows& rows, row_bounds whole, const seq
       size_t stride[2], start[2];
 #pragma unroll
       for (int side = 0; side < 2; ++side) {
-        stride[side] = divide_up(high[side] - low[side], 32);
-        start[side] = rows.start(least(least(low[side] + lane * stride[side], high[side]) << shift, rows.count));
+        stride[side] = ceil_div(high[side] - low[side], 32);
+        start[side] = rows.start(min(min(low[side] + lane * stride[side], high[side]) << shift, rows.count));
       }
 #pragma unroll
       for (int side = 0; side < 2; ++side) {
         const size_t place = low[side] + lane * stride[side];
         const bool before = place < high[side] && cost(place << shift, start[side]) < target[side];
         const unsigned below = __popc(__ballot_sync(all_lanes, before));
-        high[side] = least(high[side], low[side] + below * stride[side]);
+        high[side] = min(high[side], low[side] + below * stride[side]);
         if (below != 0) low[side] += (below - 1) * stride[side] + 1;
       }
     }
   }
-  return {least(low[0] << shift, rows.count), least(low[1] << shift, rows.count)};
+  return {min(low[0] << shift, rows.count), min(low[1] << shift, rows.count)};
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

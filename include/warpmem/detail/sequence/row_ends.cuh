@@ -3,7 +3,8 @@
 
 #include <warpmem/device/row_states.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 template <class Init>
 struct init_traits {
@@ -57,8 +58,9 @@ struct row_ends {
   static WARPMEM_DEVICE void put(T* array, size_t row, const T& value) {
     // Rows end out of order, but their neighbours follow soon enough for L2 to merge the stores.
     // warpmem: allow(scattered-access, strided-access, struct-access)
-    reinterpret_cast<cell<T>*>(array)[row].set(value);
+    reinterpret_cast<uninitialized<T>*>(array)[row].set(value);
   }
 };
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -4,7 +4,8 @@
 #include <warpmem/detail/table/stage.cuh>
 #include <warpmem/detail/walk/rounds.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 struct row_bounds {
   size_t begin, end;
@@ -18,7 +19,7 @@ struct sequence_rows {
   static constexpr bool is_ragged = !cuda::std::is_void_v<Offset>;
   static constexpr unsigned offset_size = is_ragged ? sizeof(cuda::std::conditional_t<is_ragged, Offset, char>) : 0;
 
-  extent values;
+  byte_range values;
   char* out;
   size_t count;
   const Offset* offsets;
@@ -30,7 +31,7 @@ struct sequence_rows {
     if constexpr (is_ragged) {
       // Searching and sampling cannot coalesce, but all warps read much the same few sectors.
       // warpmem: allow(strided-access, scattered-access, sequential-per-thread, struct-access)
-      return widen(offsets[row]);
+      return to_index(offsets[row]);
     } else {
       return row;
     }
@@ -67,4 +68,5 @@ WARPMEM_DEVICE auto staged_step(const Step& step) {
   return staged(step);
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

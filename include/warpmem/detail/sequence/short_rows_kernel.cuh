@@ -3,10 +3,11 @@
 // short rows need many warps.
 #pragma once
 
-#include <warpmem/detail/table/stage.cuh>
 #include <warpmem/detail/sequence/tile.cuh>
+#include <warpmem/detail/table/stage.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 // Walks rows that are too long for a tile in rounds, 32 at a time for each warp.
 template <class Tile, class Rows, class Ends, class Step>
@@ -16,7 +17,7 @@ WARPMEM_DEVICE void walk_in_batches(const Rows& rows, const Ends& ends, Step& st
 #pragma unroll 1
   for (unsigned row = threadIdx.x; row - lane < count; row += blockDim.x) {
     row_rest rest{rows.values.begin, rows.out, 0};
-    cell<typename Ends::state_type> state;
+    uninitialized<typename Ends::state_type> state;
     if (row < count) {
       rest = rows.open(rows.bounds(first + row, first + row + 1));
       state.set(ends.start(first + row));
@@ -38,10 +39,10 @@ __global__ void __launch_bounds__(sequence_threads, lean<Tile, Ends> ? (Tile::wa
   auto step = staged_step<typename Ends::state_type>(given);
   const tile_crew crew{{threadIdx.x, blockDim.x}, tile_memory<Step>(), grid.room, grid.bulk};
   size_t next = size_t{blockIdx.x} * grid.block_rows;
-  auto left = static_cast<unsigned>(least<size_t>(grid.block_rows, rows.count - next));
+  auto left = static_cast<unsigned>(min<size_t>(grid.block_rows, rows.count - next));
   unsigned wanted = grid.tile_rows;
   while (true) {
-    const unsigned count = least(wanted, left);
+    const unsigned count = min(wanted, left);
     const row_bounds bounds = rows.bounds(next, next + count);
     if (!Tile::rows_type::is_ragged || Tile::suits(rows, crew.room, bounds, count)) {
       Tile::run(rows, ends, step, crew, barrier, next, count, bounds);
@@ -61,4 +62,5 @@ __global__ void __launch_bounds__(sequence_threads, lean<Tile, Ends> ? (Tile::wa
   }
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

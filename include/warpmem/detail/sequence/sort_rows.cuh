@@ -3,7 +3,8 @@
 
 #include <warpmem/detail/memory/warp.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 inline constexpr unsigned length_classes = 32, most_sorted_per_thread = 4;
 inline constexpr unsigned least_sorted_mean = 36;  // bytes; on shorter rows, sorting costs more than it saves
@@ -11,14 +12,15 @@ inline constexpr unsigned least_sorted_mean = 36;  // bytes; on shorter rows, so
 // Fills `order` with the rows below `count`, longest first. Rows of one class may come in any order. The whole of a
 // full warp or block calls this, with `counts` zeroed and synchronised, and leaves synchronised.
 template <class Class>
-WARPMEM_DEVICE void sort_rows(team group, unsigned* counts, unsigned short* order, unsigned count, Class length_class) {
+WARPMEM_DEVICE void sort_rows(thread_group group, unsigned* counts, unsigned short* order, unsigned count,
+                              Class length_class) {
   unsigned places[most_sorted_per_thread];  // each row's bin, and its place within it
 #pragma unroll
   for (unsigned i = 0; i < most_sorted_per_thread; ++i) {
     const unsigned row = i * group.size + group.rank;
     places[i] = 0;
     if (row < count) {
-      const unsigned bin = length_classes - 1 - least(length_class(row), length_classes - 1);
+      const unsigned bin = length_classes - 1 - min(length_class(row), length_classes - 1);
       places[i] = bin + length_classes * atomicAdd(&counts[bin], 1);
     }
   }
@@ -41,4 +43,5 @@ WARPMEM_DEVICE void sort_rows(team group, unsigned* counts, unsigned short* orde
   synchronise(group);
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

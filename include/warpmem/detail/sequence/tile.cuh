@@ -1,10 +1,11 @@
 // Tiles of rows: one contiguous copy into shared memory, a row a thread, and one copy out.
 #pragma once
 
-#include <warpmem/detail/sequence/sort_rows.cuh>
 #include <warpmem/detail/sequence/rows.cuh>
+#include <warpmem/detail/sequence/sort_rows.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 // How the host cut the rows into tiles for blocks, going by the mean row.
 struct tile_grid {
@@ -26,7 +27,7 @@ struct tile_grid {
 
 // The block or warp that takes tiles, and its shared memory.
 struct tile_crew {
-  team members;
+  thread_group members;
   unsigned base, room;
   bool bulk;
 };
@@ -39,10 +40,10 @@ struct sequence_tile {
   using frugal_engine = rounds<walker, InMark, OutMark, true>;
   static constexpr bool separate_output = walker::writes && !walker::in_place;
 
-  // An image keeps its offset from a 128-byte line, which is fastest to copy. Windows reach a word before and after it.
+  // A buffer keeps its offset from a 128-byte line, which is fastest to copy. Windows reach a word before and after it.
   static constexpr unsigned margin = 128 + 48;
 
-  // The shared memory for `count` rows of `bytes` bytes in all: the sort's counts, the offsets, the order, the images.
+  // The shared memory for `count` rows of `bytes` bytes in all: the sort's counts, the offsets, the order, the buffers.
   static WARPMEM_HOST_DEVICE size_t footprint(size_t bytes, size_t count) {
     const size_t lists = Rows::is_ragged ? 4 * length_classes + count * (Rows::offset_size + 2) + 64 : 0;
     return lists + margin + bytes + (separate_output ? margin + walker::out_bytes(bytes) : 0);
@@ -66,30 +67,30 @@ struct sequence_tile {
   template <class Ends, class Step>
   static WARPMEM_DEVICE void run(const Rows& rows, const Ends& ends, Step& step, const tile_crew& crew,
                                  bulk_barrier& barrier, size_t first, unsigned count, row_bounds bounds) {
-    const team group = crew.members;
+    const thread_group group = crew.members;
     const row_rest start = rows.open(bounds);
-    const auto bytes = static_cast<unsigned>(least<size_t>(rows.bytes(bounds), rows.values.end - start.in));
+    const auto bytes = static_cast<unsigned>(min<size_t>(rows.bytes(bounds), rows.values.end - start.in));
     const char* first_offset = reinterpret_cast<const char*>(rows.offsets) + first * Rows::offset_size;
     const unsigned offsets = crew.base + 4 * length_classes + misalignment(first_offset, 16);
     const unsigned order = round_up(offsets + (count + 1) * Rows::offset_size, 16);
-    const unsigned image = place(Rows::is_ragged ? order + 2 * count : crew.base, misalignment(start.in, 128));
-    const unsigned made = separate_output ? place(image + bytes + 16, output_phase(start)) : image;
+    const unsigned buffer = place(Rows::is_ragged ? order + 2 * count : crew.base, misalignment(start.in, 128));
+    const unsigned made = separate_output ? place(buffer + bytes + 16, output_phase(start)) : buffer;
 
-    const auto load = [&](unsigned to, const char* from, unsigned size, extent readable) {
+    const auto load = [&](unsigned to, const char* from, unsigned size, byte_range readable) {
       if (crew.bulk) {
         fetch_bulk<InMark>(group, shared_pointer(to), from, size, readable, barrier);
       } else {
-        fetch<InMark>(group, shared_pointer(to), from, size, readable);
+        load_range<InMark>(group, shared_pointer(to), from, size, readable);
       }
     };
-    load(image, start.in, bytes, rows.values);
+    load(buffer, start.in, bytes, rows.values);
     auto* counts = reinterpret_cast<unsigned*>(shared_pointer(crew.base));
     if constexpr (Rows::is_ragged) {
       load(offsets, first_offset, (count + 1) * Rows::offset_size,
            {bytes_of(rows.offsets), bytes_of(rows.offsets + rows.count + 1)});
       if (group.rank < length_classes) counts[group.rank] = 0;
     }
-    if (!has_bulk_copy || !crew.bulk) await_words();
+    if (!has_bulk_copy || !crew.bulk) wait_for_words();
     synchronise(group);
     if (crew.bulk) barrier.wait(group.rank == 0);
 
@@ -102,7 +103,7 @@ struct sequence_tile {
                (static_cast<unsigned>(staged[1]) - static_cast<unsigned>(staged[0])) * walker::in_size * count != bytes;
       if (sorted) {
         // Classes that reach to between two and four times the mean.
-        const unsigned shift = most(__clz(count * 8) - __clz(bytes), 0);
+        const unsigned shift = max(__clz(count * 8) - __clz(bytes), 0);
         sort_rows(group, counts, sorted_rows, count, [&](unsigned row) {
           return (static_cast<unsigned>(staged[row + 1]) - static_cast<unsigned>(staged[row])) * walker::in_size >>
                  shift;
@@ -129,9 +130,9 @@ struct sequence_tile {
           at = static_cast<unsigned>(begin) * walker::in_size;
           length = static_cast<unsigned>(end - begin);
         }
-        cell<typename Ends::state_type> state;
+        uninitialized<typename Ends::state_type> state;
         state.set(ends.start(first + row));
-        walker::walk(step, state, image + at, made + walker::out_bytes(at), length * walker::in_size, speed);
+        walker::walk(step, state, buffer + at, made + walker::out_bytes(at), length * walker::in_size, speed);
         ends.finish(first + row, state.value, length);
       }
       __syncwarp();
@@ -145,7 +146,7 @@ struct sequence_tile {
   }
 
  private:
-  // Where an image may start after `used`, at `phase` bytes past a 128-byte line.
+  // Where a buffer may start after `used`, at `phase` bytes past a 128-byte line.
   static WARPMEM_DEVICE unsigned place(unsigned used, unsigned phase) {
     const unsigned free = round_up(used, 16) + 16;
     return free + (phase - free) % 128;
@@ -160,12 +161,12 @@ struct sequence_tile {
   static WARPMEM_DEVICE void store(const tile_crew& crew, char* to, unsigned made, unsigned bytes) {
     release(crew);
     if (made % 16 != misalignment(to, 16)) {
-      flush<OutMark, false>(crew.members, to, shared_pointer(made), bytes);
+      store_range<OutMark, false>(crew.members, to, shared_pointer(made), bytes);
     } else if (crew.bulk) {
       flush_bulk<OutMark>(crew.members, to, shared_pointer(made), bytes);
       if (crew.members.rank == 0) await_bulk_sources();
     } else {
-      flush<OutMark>(crew.members, to, shared_pointer(made), bytes);
+      store_range<OutMark>(crew.members, to, shared_pointer(made), bytes);
     }
   }
 };
@@ -184,4 +185,5 @@ WARPMEM_DEVICE unsigned tile_memory() {
   return __shfl_sync(all_lanes, shared_address(dynamic_shared() + stage_bytes<Step>), 0);
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

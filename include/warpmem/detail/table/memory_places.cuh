@@ -4,22 +4,23 @@
 #include <warpmem/block/placement.cuh>
 #include <warpmem/detail/memory/unaligned.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 template <class T, size_t Rows, size_t Columns>
 struct table_shape {
   using value = T;
-  static constexpr int size = sizeof(T), align = least<int>(alignof(T), 16);
+  static constexpr int size = sizeof(T), align = min<int>(alignof(T), 16);
   static constexpr unsigned rows = Rows, columns = Columns, entries = Rows * Columns;
   // Our own copies pad an entry to a power of two, so that it is one load.
-  static constexpr int entry_bytes = static_cast<int>(power_above(sizeof(T)));
+  static constexpr int entry_bytes = static_cast<int>(bit_ceil(sizeof(T)));
   static constexpr int row_bytes = entry_bytes * Columns, row_word = widest_word(row_bytes);
   static constexpr size_t bytes = size_t{entry_bytes} * Rows * Columns;
   // Among copies, a row of several loads takes whole 4-byte words, so that it needs fewer and one address serves all.
   static constexpr int copied_row_bytes = row_bytes > 2 ? round_up(row_bytes, 4) : row_bytes;
   using entry_words = words_for<entry_bytes>;
 
-  static WARPMEM_DEVICE entry_words pad(const T& value) { return slice<divide_up(entry_bytes, 4)>(to_words(value)); }
+  static WARPMEM_DEVICE entry_words pad(const T& value) { return sub_words<ceil_div(entry_bytes, 4)>(to_words(value)); }
 
   // Splits a row that `load(offset)` returns in words of `Word` bytes, its entries `Stride` bytes apart.
   template <int Word, int Stride, class Load>
@@ -30,7 +31,8 @@ struct table_shape {
       append(all, at, extract<word_type<Word>>(load(at)));
     }
 #pragma unroll
-    for (unsigned c = 0; c < Columns; ++c) reinterpret_cast<cell<T>*>(out + c)->set(extract<T>(all, c * Stride));
+    for (unsigned c = 0; c < Columns; ++c)
+      reinterpret_cast<uninitialized<T>*>(out + c)->set(extract<T>(all, c * Stride));
   }
 };
 
@@ -41,7 +43,7 @@ template <class Shape, class Place>
 WARPMEM_DEVICE void row_by_entries(const Place& place, unsigned row, typename Shape::value* out) {
 #pragma unroll
   for (unsigned c = 0; c < Shape::columns; ++c)
-    reinterpret_cast<cell<typename Shape::value>*>(out + c)->set(place.entry(row, c));
+    reinterpret_cast<uninitialized<typename Shape::value>*>(out + c)->set(place.entry(row, c));
 }
 
 template <class Shape, placement Placement, size_t Budget>
@@ -70,7 +72,7 @@ struct table_place<Shape, placement::global, Budget> {
   WARPMEM_DEVICE void fill(storage&, const value* source) { bytes = reinterpret_cast<const char*>(source); }
 
   WARPMEM_DEVICE value entry(unsigned row, unsigned column) const {
-    cell<value> result;
+    uninitialized<value> result;
     table_shape<value, 1, 1>::template split_row<align, size>(&result.value,
                                                               loader<align>(row * Shape::columns + column));
     return result.value;
@@ -105,7 +107,7 @@ struct table_place<Shape, placement::texture, Budget> {
   WARPMEM_DEVICE value entry(unsigned row, unsigned column) const {
     const unsigned at = row * Shape::row_bytes + column * Shape::entry_bytes;
     auto word = fetch(at / texel);
-    shift_down<most(texel, 4), Shape::entry_bytes>(word, at % texel);
+    shift_down<max(texel, 4), Shape::entry_bytes>(word, at % texel);
     return extract<value>(word);
   }
 
@@ -128,7 +130,7 @@ struct shared_table {
   using value = typename Shape::value;
   // Copies of one word lie side by side. A word is as wide as a row allows, since wider loads serve fewer lanes at once
   // and so need fewer copies.
-  static constexpr unsigned word = most(Shape::row_word, 4);
+  static constexpr unsigned word = max(Shape::row_word, 4);
   static constexpr unsigned pitch = Copies > 1 ? Shape::copied_row_bytes : Shape::row_bytes;
 
   struct alignas(16) storage {
@@ -137,7 +139,7 @@ struct shared_table {
   const char* own;  // this lane's copy
 
   WARPMEM_DEVICE void fill(storage& shared, const value* source) {
-    const team block = block_team();
+    const thread_group block = this_block();
     __syncthreads();  // the storage may hold an earlier table that is still being read
 #pragma unroll 4
     for (unsigned item = block.rank; item < Shape::entries * Copies; item += block.size) {
@@ -183,7 +185,7 @@ struct table_place<Shape, placement::transposed, Budget> : shared_table<Shape, 1
 
 template <class Shape>
 WARPMEM_HOST_DEVICE constexpr unsigned copies_within(size_t budget) {
-  unsigned copies = 128 / most(Shape::row_word, 4);  // enough for no conflict at all
+  unsigned copies = 128 / max(Shape::row_word, 4);  // enough for no conflict at all
   while (copies > 1 && round_up(size_t{Shape::rows} * Shape::copied_row_bytes, 16) * copies > budget) copies /= 2;
   return copies;
 }
@@ -194,4 +196,5 @@ struct table_place<Shape, placement::replicated, Budget> : shared_table<Shape, c
                 "one copy of this table exceeds the budget: raise it, or placement::global would do");
 };
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -1,11 +1,12 @@
 // The table placements that live in registers.
 #pragma once
 
+#include <warpmem/detail/memory/warp.cuh>
 #include <warpmem/detail/table/memory_places.cuh>
 #include <warpmem/thread/bytes.cuh>
-#include <warpmem/detail/memory/warp.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 template <class Shape, size_t Budget>
 struct table_place<Shape, placement::permute, Budget> {
@@ -28,7 +29,7 @@ struct table_place<Shape, placement::permute, Budget> {
     if constexpr (4 % Shape::size == 0) {
       // Such an entry lies within one half of the table.
       found.at[0] =
-          __byte_perm(either(at & 8, held.words[2], held.words[0]), either(at & 8, held.words[3], held.words[1]),
+          __byte_perm(select(at & 8, held.words[2], held.words[0]), select(at & 8, held.words[3], held.words[1]),
                       Shape::size == 1 ? at % 8 : at % 8 * 0x1111 + 0x3210);
     } else {
 #pragma unroll
@@ -47,7 +48,7 @@ template <class Shape, size_t Budget>
 struct table_place<Shape, placement::shuffle, Budget> {
   using storage = no_storage;
   using value = typename Shape::value;
-  static constexpr unsigned entry_turns = divide_up(Shape::entries, 32), row_turns = divide_up(Shape::rows, 32);
+  static constexpr unsigned entry_turns = ceil_div(Shape::entries, 32), row_turns = ceil_div(Shape::rows, 32);
   using row_words = words_for<Shape::row_bytes>;
   static_assert(row_turns * sizeof(row_words) <= 128 && entry_turns * sizeof(typename Shape::entry_words) <= 128,
                 "this table exceeds 32 registers a lane: placement::replicated or placement::global would do");
@@ -59,16 +60,16 @@ struct table_place<Shape, placement::shuffle, Budget> {
   bool short_warp;
 
   WARPMEM_DEVICE void fill(storage&, const value* source) {
-    const team warp = warp_team();
+    const thread_group warp = this_warp();
     fallback = source;
     short_warp = warp.size < 32;
 #pragma unroll
     for (unsigned turn = 0; turn < entry_turns; ++turn) {
-      by_entry[turn] = Shape::pad(value(source[least(turn * 32 + warp.rank, Shape::entries - 1)]));
+      by_entry[turn] = Shape::pad(value(source[min(turn * 32 + warp.rank, Shape::entries - 1)]));
     }
 #pragma unroll
     for (unsigned turn = 0; turn < row_turns; ++turn)
-      by_row[turn] = read_row(least(turn * 32 + warp.rank, Shape::rows - 1));
+      by_row[turn] = read_row(min(turn * 32 + warp.rank, Shape::rows - 1));
   }
 
   WARPMEM_DEVICE value entry(unsigned row, unsigned column) const {
@@ -80,7 +81,7 @@ struct table_place<Shape, placement::shuffle, Budget> {
     const row_words all = short_warp ? read_row(row) : shuffle(by_row, row);
 #pragma unroll
     for (unsigned c = 0; c < Shape::columns; ++c) {
-      reinterpret_cast<cell<value>*>(out + c)->set(extract<value>(all, c * Shape::entry_bytes));
+      reinterpret_cast<uninitialized<value>*>(out + c)->set(extract<value>(all, c * Shape::entry_bytes));
     }
   }
 
@@ -101,11 +102,12 @@ struct table_place<Shape, placement::shuffle, Budget> {
 #pragma unroll
       for (int i = 0; i < Count; ++i) {
         found.at[i] =
-            either(turn == 0 || turn == index / 32, __shfl_sync(0xffffffff, held[turn].at[i], index), found.at[i]);
+            select(turn == 0 || turn == index / 32, __shfl_sync(0xffffffff, held[turn].at[i], index), found.at[i]);
       }
     }
     return found;
   }
 };
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

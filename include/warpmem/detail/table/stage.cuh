@@ -5,7 +5,8 @@
 
 #include <warpmem/detail/base/config.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 template <class Op, class = void>
 inline constexpr size_t stage_bytes = 0;
@@ -40,4 +41,5 @@ WARPMEM_DEVICE auto staged(Op op) {
   }
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -4,20 +4,21 @@
 
 #include <cuda/std/tuple>
 
-#include <warpmem/detail/table/stage.cuh>
-#include <warpmem/detail/memory/staging.cuh>
 #include <warpmem/detail/base/tiling.cuh>
+#include <warpmem/detail/memory/staging.cuh>
+#include <warpmem/detail/table/stage.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 template <int Count>
 struct transform_arguments {
   raw_rows arrays[Count];  // inputs, then outputs
   tiling tiles;
   small_divisor groups_per_row{1};
-  unsigned team_shift;  // log2 of the threads that copy one row
-  bool fills;           // whether output rows begin or end in a sector that holds padding
-  bool bulk;            // whether to use bulk copies, where there are any
+  unsigned group_shift;  // log2 of the threads that copy one row
+  bool fills;            // whether output rows begin or end in a sector that holds padding
+  bool bulk;             // whether to use bulk copies, where there are any
 };
 
 // `Ins` and `Outs` are lists of operands. `Tupled` says that the op returns a tuple.
@@ -28,7 +29,7 @@ struct transformer;
 template <class... Sizes>
 WARPMEM_HOST_DEVICE constexpr size_t largest_of(Sizes... sizes) {
   size_t largest = 0;
-  ((largest = most(largest, sizes)), ...);
+  ((largest = max(largest, sizes)), ...);
   return largest;
 }
 
@@ -61,9 +62,9 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
 
   // The same choice for records that skip shared memory, where a thread's share should be at most one wide word.
   static constexpr size_t largest = largest_of(sizeof(typename In::value)..., sizeof(typename Out::value)...);
-  static constexpr int small_group = widest_word(largest) == largest ? 16 / largest : most(4 / widest_word(largest), 1);
+  static constexpr int small_group = widest_word(largest) == largest ? 16 / largest : max(4 / widest_word(largest), 1);
 
-  // An image keeps its offset from a boundary of this size. Bulk stores are faster when that is a whole line, but rows
+  // A buffer keeps its offset from a boundary of this size. Bulk stores are faster when that is a whole line, but rows
   // would waste too much room on it.
   static constexpr unsigned phase = Pitched ? 16 : 128;
 
@@ -102,15 +103,15 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
     return op(values...);
   }
 
-  // Applies `op` to the `Count` records from `Count * index` on, of the rows at `images`.
+  // Applies `op` to the `Count` records from `Count * index` on, of the rows at `buffers`.
   template <int Count, class Op>
-  static WARPMEM_DEVICE void apply(Op& op, char* const (&images)[arrays], unsigned index) {
+  static WARPMEM_DEVICE void apply(Op& op, char* const (&buffers)[arrays], unsigned index) {
     const auto write = [&](auto operand, int a, const auto& value) {
       using type = typename decltype(operand)::value;
-      write_record<Count * sizeof(type), alignof(type)>(images[a], index, value);
+      write_record<Count * sizeof(type), alignof(type)>(buffers[a], index, value);
     };
     apply_to<Count>(op, write,
-                    read_record<Count * sizeof(typename In::value), alignof(typename In::value)>(images[I], index)...,
+                    read_record<Count * sizeof(typename In::value), alignof(typename In::value)>(buffers[I], index)...,
                     words_for<Count * sizeof(typename Out::value)>{}...);
   }
 
@@ -125,10 +126,10 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
     (write(Out{}, inputs + O, out), ...);
   }
 
-  // Where one row of a tile lies in global memory, and its images in shared memory.
+  // Where one row of a tile lies in global memory, and its buffers in shared memory.
   struct row_view {
     char* global[arrays];
-    char* images[arrays];
+    char* buffers[arrays];
   };
 
   static WARPMEM_DEVICE row_view view(const arguments& args, const tile& part, unsigned row, char* shared) {
@@ -139,34 +140,34 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
       const unsigned slot = slot_bytes(args.tiles.width, sizes[a]);
       result.global[a] = args.arrays[a].data + part.column * sizes[a];
       if constexpr (Pitched) result.global[a] += (part.row + row) * args.arrays[a].pitch;
-      result.images[a] = shared + row * slot + misalignment(result.global[a], phase);
+      result.buffers[a] = shared + row * slot + misalignment(result.global[a], phase);
       shared += Pitched ? args.tiles.rows * slot : slot;
     }
     return result;
   }
 
   template <class Operand>
-  static WARPMEM_DEVICE void load_row(team copiers, const arguments& args, int a, const row_view& row, unsigned width,
-                                      const bulk_barrier& barrier) {
+  static WARPMEM_DEVICE void load_row(thread_group copiers, const arguments& args, int a, const row_view& row,
+                                      unsigned width, const bulk_barrier& barrier) {
     constexpr unsigned size = sizeof(typename Operand::value);
     const raw_rows rows = args.arrays[a];
     const size_t last_row = Pitched ? (args.tiles.count - 1) * rows.pitch : 0;
-    const extent readable{rows.data, rows.data + last_row + args.tiles.length * size};
+    const byte_range readable{rows.data, rows.data + last_row + args.tiles.length * size};
     if (!args.bulk) {
-      fetch<Operand::mark>(copiers, row.images[a], row.global[a], width * size, readable);
+      load_range<Operand::mark>(copiers, row.buffers[a], row.global[a], width * size, readable);
     } else {
-      fetch_bulk<Operand::mark>(copiers, row.images[a], row.global[a], width * size, readable, barrier);
+      fetch_bulk<Operand::mark>(copiers, row.buffers[a], row.global[a], width * size, readable, barrier);
     }
   }
 
   template <class Operand>
-  static WARPMEM_DEVICE void store_row(team copiers, const arguments& args, int a, const row_view& row,
+  static WARPMEM_DEVICE void store_row(thread_group copiers, const arguments& args, int a, const row_view& row,
                                        unsigned width) {
     const unsigned bytes = width * sizeof(typename Operand::value);
     if (!args.bulk) {
-      flush<Operand::mark>(copiers, row.global[a], row.images[a], bytes);
+      store_range<Operand::mark>(copiers, row.global[a], row.buffers[a], bytes);
     } else {
-      flush_bulk<Operand::mark>(copiers, row.global[a], row.images[a], bytes);
+      flush_bulk<Operand::mark>(copiers, row.global[a], row.buffers[a], bytes);
     }
   }
 
@@ -174,14 +175,14 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
   template <class Visit>
   static WARPMEM_DEVICE void for_rows(const arguments& args, const tile& part, char* shared, Visit visit) {
     if constexpr (Pitched) {
-      const unsigned shift = has_bulk_copy && args.bulk ? 0 : args.team_shift;
-      const team copiers{threadIdx.x & ((1u << shift) - 1), 1u << shift};
+      const unsigned shift = has_bulk_copy && args.bulk ? 0 : args.group_shift;
+      const thread_group copiers{threadIdx.x & ((1u << shift) - 1), 1u << shift};
 #pragma unroll 1
       for (unsigned row = threadIdx.x >> shift; row < part.rows; row += blockDim.x >> shift) {
         visit(copiers, view(args, part, row, shared));
       }
     } else {
-      visit(team{threadIdx.x, blockDim.x}, view(args, part, 0, shared));
+      visit(thread_group{threadIdx.x, blockDim.x}, view(args, part, 0, shared));
     }
   }
 
@@ -191,14 +192,14 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
 #pragma unroll 1
     for (unsigned item = threadIdx.x; item < groups * rows; item += blockDim.x) {
       const unsigned row = rows == 1 ? 0 : args.groups_per_row.divide(item);
-      apply<group>(op, view(args, part, row, shared).images, item - row * groups);
+      apply<group>(op, view(args, part, row, shared).buffers, item - row * groups);
     }
     if constexpr (group > 1) {
       const unsigned loose = part.width % group;
 #pragma unroll 1
       for (unsigned item = threadIdx.x; item < loose * rows; item += blockDim.x) {
         const unsigned row = Pitched ? item / loose : 0;
-        apply<1>(op, view(args, part, row, shared).images, groups * group + item - row * loose);
+        apply<1>(op, view(args, part, row, shared).buffers, groups * group + item - row * loose);
       }
     }
   }
@@ -211,7 +212,7 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
     if constexpr (Pitched && has_bulk_copy) __syncthreads();
     char* shared = dynamic_shared() + stage_bytes<Op>;
     const auto start_loads = [&](const tile& part) {
-      for_rows(args, part, shared, [&](team copiers, const row_view& row) {
+      for_rows(args, part, shared, [&](thread_group copiers, const row_view& row) {
         (load_row<In>(copiers, args, I, row, part.width, barrier), ...);
         if (Pitched && args.fills) {
           (prefetch_partial_sectors(row.global[inputs + O], part.width * sizeof(typename Out::value)), ...);
@@ -224,13 +225,13 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
     start_loads(part);
     auto op = staged(given);
     while (true) {
-      if (!has_bulk_copy || !args.bulk) await_words();
+      if (!has_bulk_copy || !args.bulk) wait_for_words();
       __syncthreads();
       barrier.wait(threadIdx.x == 0);
       compute(op, args, part, shared);
       fence_for_bulk();
       __syncthreads();
-      for_rows(args, part, shared, [&](team copiers, const row_view& row) {
+      for_rows(args, part, shared, [&](thread_group copiers, const row_view& row) {
         (store_row<Out>(copiers, args, inputs + O, row, part.width), ...);
       });
       // Only an op with a table to amortise takes several tiles.
@@ -245,7 +246,7 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
   static WARPMEM_DEVICE tile locate(const arguments& args, unsigned index) {
     if constexpr (Pitched) return args.tiles.at(index);
     const size_t column = size_t{index} * args.tiles.width;
-    return {0, column, 1, static_cast<unsigned>(least<size_t>(args.tiles.width, args.tiles.length - column))};
+    return {0, column, 1, static_cast<unsigned>(min<size_t>(args.tiles.width, args.tiles.length - column))};
   }
 
   // Small arrays of small records go straight between global memory and registers: there a tile's extra latency costs
@@ -266,7 +267,7 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
     const auto write = [&](auto operand, int a, const auto& value) {
       using type = decltype(operand);
       constexpr int bytes = Count * sizeof(typename type::value), word = widest_word(bytes);
-      write_exact<bytes, most(word, 4), word>(args.arrays[a].data + index * bytes, value, access<type::mark>{});
+      write_exact<bytes, max(word, 4), word>(args.arrays[a].data + index * bytes, value, access<type::mark>{});
     };
     apply_to<Count>(op, write, read(In{}, I)..., words_for<Count * sizeof(typename Out::value)>{}...);
   }
@@ -282,7 +283,7 @@ struct transformer<operand_list<In...>, operand_list<Out...>, Tupled, Pitched, c
       return args.arrays[a].data + row * args.arrays[a].pitch + column * size;
     };
     auto result = call(op, *reinterpret_cast<const typename In::value*>(at(I, sizeof(typename In::value)))...);
-    (reinterpret_cast<cell<typename Out::value>*>(at(inputs + O, sizeof(typename Out::value)))
+    (reinterpret_cast<uninitialized<typename Out::value>*>(at(inputs + O, sizeof(typename Out::value)))
          ->set(output<O, typename Out::value>(result)),
      ...);
   }
@@ -312,4 +313,5 @@ __global__ void __launch_bounds__(transform_threads)
   }
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

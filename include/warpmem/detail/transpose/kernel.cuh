@@ -3,12 +3,13 @@
 
 #include <warpmem/thread/load_store.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 struct transpose_arguments {
   char* plain;
-  char* woven;
-  extent readable;
+  char* interleaved;
+  byte_range readable;
   size_t pitch, row_bytes, count;
   unsigned tiles_per_row;
   unsigned column_shift, row_shift;  // log2 of a tile's sides, in words
@@ -20,12 +21,12 @@ inline constexpr unsigned transpose_threads = 256;
 template <int Bytes>
 inline constexpr unsigned transpose_side = Bytes <= 32 ? 32 : (Bytes <= 512 ? 8 : 1);
 
-// Transposes a tile of `Bytes`-byte words through shared memory, to the interleaved layout if `Weave` and else from
-// it.
-template <int Bytes, bool Weave, cache_mark InMark, cache_mark OutMark>
+// Transposes a tile of `Bytes`-byte words through shared memory, to the interleaved layout if `Interleave` and else
+// from it.
+template <int Bytes, bool Interleave, cache_mark InMark, cache_mark OutMark>
 __global__ void __launch_bounds__(transpose_threads) transpose_kernel(transpose_arguments args) {
-  constexpr unsigned side = transpose_side<Bytes>, each = divide_up(side * side, transpose_threads);
-  struct alignas(most(4, widest_word(Bytes))) word {
+  constexpr unsigned side = transpose_side<Bytes>, each = ceil_div(side * side, transpose_threads);
+  struct alignas(max(4, widest_word(Bytes))) word {
     words_for<Bytes> value;
   };
   __shared__ word slots[side * side + (side == 32 ? 8 : 1) * side];  // each row is padded by a word
@@ -33,24 +34,24 @@ __global__ void __launch_bounds__(transpose_threads) transpose_kernel(transpose_
   const size_t first_word = size_t{blockIdx.x % args.tiles_per_row} << args.column_shift;
 
   // Calls `visit(address, real bytes, slot)`, with adjacent threads on words that are adjacent in that layout.
-  const auto for_words = [&](bool woven, auto visit) {
+  const auto for_words = [&](bool interleaved, auto visit) {
 #pragma unroll
     for (unsigned i = 0; i < each; ++i) {
       const unsigned item = threadIdx.x + i * transpose_threads;
-      const unsigned shift = woven ? args.row_shift : args.column_shift, slow = item >> shift,
+      const unsigned shift = interleaved ? args.row_shift : args.column_shift, slow = item >> shift,
                      fast = item - (slow << shift);
-      const unsigned r = woven ? fast : slow, w = woven ? slow : fast;
+      const unsigned r = interleaved ? fast : slow, w = interleaved ? slow : fast;
       const size_t row = first_row + r, at = (first_word + w) * Bytes;
       if (item >= side * side || row >= args.count || at >= args.row_bytes) continue;
-      visit(woven ? args.woven + at * args.count + row * Bytes : args.plain + row * args.pitch + at,
-            static_cast<unsigned>(least<size_t>(args.row_bytes - at, Bytes)), slots[(r << args.column_shift) + r + w]);
+      visit(interleaved ? args.interleaved + at * args.count + row * Bytes : args.plain + row * args.pitch + at,
+            static_cast<unsigned>(min<size_t>(args.row_bytes - at, Bytes)), slots[(r << args.column_shift) + r + w]);
     }
   };
-  for_words(!Weave, [&](const char* from, unsigned, word& slot) {
+  for_words(!Interleave, [&](const char* from, unsigned, word& slot) {
     slot = {read_bounded<Bytes>(from, args.readable, access<InMark, load_path::readonly>{})};
   });
   __syncthreads();
-  for_words(Weave, [&](char* to, unsigned real, word slot) {
+  for_words(Interleave, [&](char* to, unsigned real, word slot) {
     if (real == Bytes) {
       write_exact<Bytes, 16, 1>(to, slot.value, access<OutMark>{});
     } else {
@@ -59,4 +60,5 @@ __global__ void __launch_bounds__(transpose_threads) transpose_kernel(transpose_
   });
 }
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -3,10 +3,11 @@
 #pragma once
 
 #include <warpmem/detail/memory/staging.cuh>
-#include <warpmem/detail/walk/walker.cuh>
 #include <warpmem/detail/memory/warp.cuh>
+#include <warpmem/detail/walk/walker.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 // What is left of a lane's row.
 struct row_rest {
@@ -40,9 +41,8 @@ template <class Walker, cache_mark InMark, cache_mark OutMark, bool Frugal = fal
 struct rounds {
   static constexpr bool writes = Walker::writes;
   // 256 bytes a lane keep DRAM efficient. Wider outputs take a smaller part, to stay within the same room.
-  static constexpr unsigned usual_words =
-      most<unsigned>(16 / power_above(divide_up(Walker::out_size, Walker::in_size)), 2);
-  static constexpr unsigned least_words = round_up(divide_up(Walker::unit + 15, 16), 2);
+  static constexpr unsigned usual_words = max<unsigned>(16 / bit_ceil(ceil_div(Walker::out_size, Walker::in_size)), 2);
+  static constexpr unsigned least_words = round_up(ceil_div(Walker::unit + 15, 16), 2);
   static constexpr bool fits = least_words <= usual_words && Walker::out_size <= 16 * Walker::in_size;
 
   static WARPMEM_HOST_DEVICE constexpr unsigned out_stride(unsigned words) {
@@ -52,45 +52,45 @@ struct rounds {
   // The size of a workspace.
   static WARPMEM_HOST_DEVICE constexpr unsigned shared_bytes(unsigned part_words) {
     const workspace space{0, part_words};
-    const unsigned made = most(32 * (Walker::out_bytes(part_words * 16) + 32), Walker::out_bytes(space.room()));
+    const unsigned made = max(32 * (Walker::out_bytes(part_words * 16) + 32), Walker::out_bytes(space.room()));
     return space.outputs() + (Walker::writes && !Walker::in_place ? round_up(made, 16) : 0) + 32;
   }
 
-  // Where the output of the input at `image` goes, given where the part's outputs start.
-  static WARPMEM_DEVICE unsigned out_image(unsigned image, unsigned outputs) {
-    if constexpr (Walker::in_place) return image;
-    return outputs + (Walker::natural ? Walker::out_bytes(image % 16) : 0);
+  // Where the output of the input at `buffer` goes, given where the part's outputs start.
+  static WARPMEM_DEVICE unsigned out_image(unsigned buffer, unsigned outputs) {
+    if constexpr (Walker::in_place) return buffer;
+    return outputs + (Walker::natural ? Walker::out_bytes(buffer % 16) : 0);
   }
 
   // One round, which the whole warp calls. At least one lane has bytes left.
   template <class Step, class State>
-  static WARPMEM_DEVICE void run(team warp, workspace shared, extent readable, row_rest& row, Step& step,
-                                 cell<State>& state) {
+  static WARPMEM_DEVICE void run(thread_group warp, workspace shared, byte_range readable, row_rest& row, Step& step,
+                                 uninitialized<State>& state) {
     const unsigned mask = lane_mask(warp), busy = __ballot_sync(mask, row.bytes != 0);
     const unsigned parts = __popc(busy), part = __popc(busy & ((1u << warp.rank) - 1));
     const unsigned slot = row.bytes != 0 ? part : parts + warp.rank - part;  // idle lanes' empty errands come last
     // Idle lanes leave their room to the busy ones, so that a lone long row makes few trips to memory.
     const unsigned room = shared.part_words << (__clz(parts - 1) - 27);
     const unsigned bytes = bytes_to_take(row, room);
-    const unsigned image = shared.inputs() + part * shared.stride(room) + misalignment(row.in, 16);
+    const unsigned buffer = shared.inputs() + part * shared.stride(room) + misalignment(row.in, 16);
 
-    const word_range wanted = fetch_edges<InMark>({0, 1}, shared_pointer(image), row.in, bytes, readable);
+    const word_range wanted = load_edges<InMark>({0, 1}, shared_pointer(buffer), row.in, bytes, readable);
     run_errands(
-        warp, shared, slot, parts, row.in, image, wanted, [](char* local) { return local; },
-        [](char* global, char* local) { fetch_word<InMark>(local, global); });
+        warp, shared, slot, parts, row.in, buffer, wanted, [](char* local) { return local; },
+        [](char* global, char* local) { copy_word_async<InMark>(local, global); });
     if constexpr (writes && !Frugal) {
       if (bytes != 0) prefetch_partial_sectors(row.out, Walker::out_bytes(bytes));
     }
-    await_words();
+    wait_for_words();
     __syncwarp();
 
-    const unsigned made = out_image(image, shared.outputs() + part * out_stride(room));
+    const unsigned made = out_image(buffer, shared.outputs() + part * out_stride(room));
     // An idle lane may have no state, so not even `done` may see it.
-    if (bytes != 0) Walker::walk(step, state, image, made, bytes, pace::long_rows);
+    if (bytes != 0) Walker::walk(step, state, buffer, made, bytes, pace::long_rows);
     if constexpr (Walker::writes) {
       const unsigned made_bytes = Walker::out_bytes(bytes);
       __syncwarp();
-      const word_range whole = flush_edges<OutMark, false>({0, 1}, row.out, shared_pointer(made), made_bytes);
+      const word_range whole = store_edges<OutMark, false>({0, 1}, row.out, shared_pointer(made), made_bytes);
       run_errands(
           warp, shared, slot, parts, row.out, made, whole, [](char* local) { return read_window<16, 16, 1>(local); },
           [](char* global, const detail::words<4>& word) { access<OutMark>{}.template store<16>(global, word); });
@@ -115,10 +115,11 @@ struct rounds {
 
   // Calls `copy(global, prepare(shared))` for the words of every lane's `range`, with adjacent lanes on adjacent words.
   template <class Prepare, class Copy>
-  static WARPMEM_DEVICE void run_errands(team warp, workspace shared, unsigned slot, unsigned parts, const char* global,
-                                         unsigned image, word_range range, Prepare prepare, Copy copy) {
-    const unsigned words = most(range.last - range.first, 0) / 16;
-    shared.errands()[slot] = {__cvta_generic_to_global(global + range.first), image + range.first, words};
+  static WARPMEM_DEVICE void run_errands(thread_group warp, workspace shared, unsigned slot, unsigned parts,
+                                         const char* global, unsigned buffer, word_range range, Prepare prepare,
+                                         Copy copy) {
+    const unsigned words = max(range.last - range.first, 0) / 16;
+    shared.errands()[slot] = {__cvta_generic_to_global(global + range.first), buffer + range.first, words};
     const unsigned longest = warp_max(lane_mask(warp), words);
     __syncwarp();
     const auto place = [](const errand& next, unsigned word) {
@@ -127,7 +128,7 @@ struct rounds {
     if (warp.size == 32 && longest <= 32) {
       // 4 to 32 lanes serve an errand, and each lane reads several errands before it waits for any.
       constexpr unsigned depth = Frugal ? 1 : (sizeof(prepare(nullptr)) < 16 ? 4 : 2);
-      const unsigned shift = 32 - __clz(most(longest, 4u) - 1), word = warp.rank & ((1u << shift) - 1),
+      const unsigned shift = 32 - __clz(max(longest, 4u) - 1), word = warp.rank & ((1u << shift) - 1),
                      step = 32 >> shift;
 #pragma unroll 1
       for (unsigned first = warp.rank >> shift; first < parts; first += depth * step) {
@@ -157,4 +158,5 @@ struct rounds {
   }
 };
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END

@@ -4,7 +4,8 @@
 #include <warpmem/detail/memory/bounded.cuh>
 #include <warpmem/thread/walk.cuh>
 
-namespace warpmem::detail {
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
 
 template <class Step, class State, class = void>
 inline constexpr bool has_done = false;
@@ -24,7 +25,7 @@ struct walker {
   using output = cuda::std::conditional_t<writes, Out, In>;
   static constexpr int in_size = sizeof(In), out_size = sizeof(output), piece_bytes = Piece;
   static constexpr int unit = Piece != 0 ? Piece : in_size;  // the bytes that one step takes
-  static constexpr int in_align = least<int>(alignof(In), 16), out_align = least<int>(alignof(output), 16);
+  static constexpr int in_align = min<int>(alignof(In), 16), out_align = min<int>(alignof(output), 16);
 
   // Such elements never straddle a word, so aligned loads serve them with no shifts.
   static constexpr bool natural = Piece == 0 && in_size == in_align;
@@ -48,7 +49,7 @@ struct walker {
 
   // One step. A transduce returns what it made; a fold returns nothing.
   template <class Step, class State, class... Values>
-  static WARPMEM_DEVICE auto advance(Step& step, cell<State>& state, const Values&... values) {
+  static WARPMEM_DEVICE auto advance(Step& step, uninitialized<State>& state, const Values&... values) {
     if constexpr (writes) {
       using made = cuda::std::conditional_t<Piece != 0, piece<Piece>, Out>;
       static_assert(cuda::std::is_invocable_r_v<made, Step&, State&, const Values&...>,
@@ -66,7 +67,7 @@ struct walker {
 
   // Steps through `Bytes` bytes of whole units.
   template <int Bytes, class Step, class State>
-  static WARPMEM_DEVICE auto run(Step& step, cell<State>& state, const words_for<Bytes>& in) {
+  static WARPMEM_DEVICE auto run(Step& step, uninitialized<State>& state, const words_for<Bytes>& in) {
     words_for<out_bytes(Bytes)> out{};
 #pragma unroll
     for (int at = 0; at < Bytes; at += unit) {
@@ -88,10 +89,10 @@ struct walker {
 
   // Steps through a row's last piece, of which `count` bytes are real, and writes as many to `out`.
   template <class Step, class State, class Access>
-  static WARPMEM_DEVICE void run_last_piece(Step& step, cell<State>& state, words_for<unit> in, int count, char* out,
-                                            Access memory) {
+  static WARPMEM_DEVICE void run_last_piece(Step& step, uninitialized<State>& state, words_for<unit> in, int count,
+                                            char* out, Access memory) {
 #pragma unroll
-    for (int i = 0; i < unit / 4; ++i) in.at[i] &= __funnelshift_lc(~0u, 0, most(count - 4 * i, 0) * 8);
+    for (int i = 0; i < unit / 4; ++i) in.at[i] &= __funnelshift_lc(~0u, 0, max(count - 4 * i, 0) * 8);
     if constexpr (writes) {
       write_first(out, to_words(advance(step, state, extract<piece<Piece>>(in), count)), count, memory);
     } else {
@@ -102,7 +103,7 @@ struct walker {
   // Walks `bytes` bytes at a shared-memory address. For a natural walk, `out` stands to a 16-byte boundary as `in`
   // does, scaled by the elements' sizes. Others read whole aligned words around the bytes.
   template <class Step, class State>
-  static WARPMEM_DEVICE void walk(Step& step, cell<State>& state, unsigned in, unsigned out, unsigned bytes,
+  static WARPMEM_DEVICE void walk(Step& step, uninitialized<State>& state, unsigned in, unsigned out, unsigned bytes,
                                   pace speed) {
     cursor<Step, State> at{step, state, in, out, in + bytes};
     if constexpr (natural) {
@@ -114,7 +115,7 @@ struct walker {
         if (speed == pace::long_rows) at.template repeat<32>();
         at.template repeat<16>();
       }
-      at.template repeat<most(in_size, 4)>();
+      at.template repeat<max(in_size, 4)>();
       at.template once<2>();
       at.template once<1>();
     } else {
@@ -147,12 +148,12 @@ struct walker {
   template <class Step, class State>
   struct cursor {
     Step& step;
-    cell<State>& state;
+    uninitialized<State>& state;
     unsigned in, out, end;
 
     template <int Bytes>
     WARPMEM_DEVICE void take() {
-      constexpr int made = out_bytes(Bytes), made_word = widest_word(out_bytes(natural ? least(Bytes, 16) : Bytes));
+      constexpr int made = out_bytes(Bytes), made_word = widest_word(out_bytes(natural ? min(Bytes, 16) : Bytes));
       words_for<Bytes> value;
       if constexpr (natural && Bytes <= 16) {
         // Rows lie in a tile as they do in memory, so some lanes meet in a bank. That costs less than spreading them.
@@ -160,12 +161,12 @@ struct walker {
         value = access<>{}.load<Bytes>(shared_pointer(in));
       } else {
         // warpmem: allow(bank-conflict)
-        value = read_window<Bytes, most(4, widest_word(Bytes)), (natural ? 16 : in_align)>(shared_pointer(in));
+        value = read_window<Bytes, max(4, widest_word(Bytes)), (natural ? 16 : in_align)>(shared_pointer(in));
       }
       [[maybe_unused]] const auto result = run<Bytes>(step, state, value);
       if constexpr (writes) {
         // warpmem: allow(bank-conflict)
-        write_exact<made, most(4, made_word), (natural ? made_word : least(out_align, made_word))>(
+        write_exact<made, max(4, made_word), (natural ? made_word : min(out_align, made_word))>(
             shared_pointer(in_place ? in : out), result);
         out += made;
       }
@@ -188,4 +189,5 @@ struct walker {
   };
 };
 
-}  // namespace warpmem::detail
+}  // namespace detail
+WARPMEM_NAMESPACE_END
