@@ -17,6 +17,11 @@ std::uint64_t setting(const char* name, std::uint64_t otherwise) {
   return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
 }
 
+const support::gpu& chosen_gpu() {
+  const support::gpu* found = support::find_gpu(setting(support::variable::architecture, 0));
+  return found != nullptr ? *found : support::default_gpu;
+}
+
 void finish() {
   const std::scoped_lock lock(global<std::recursive_mutex>());
   clear_progress();
@@ -25,7 +30,7 @@ void finish() {
 
 }  // namespace
 
-device_state::device_state() : architecture(setting(support::variable::architecture, 90)) {
+device_state::device_state() : gpu(chosen_gpu()) {
   device.settings.max_instructions = setting(support::variable::max_instructions, 0);
   device.settings.threads = setting(support::variable::threads, 0);
   device.settings.on_print = [this](std::string_view text) {

@@ -6,15 +6,16 @@
 #include <string>
 
 #include "executor/device.hpp"
+#include "support/gpu.hpp"
 
 namespace warpmem::core {
 
 struct device_state {
   device_state();
 
+  const support::gpu& gpu;
   executor::device device;
-  unsigned architecture = 90;  // the compute capability that is reported
-  std::string printed;         // by kernels, and not yet flushed
+  std::string printed;  // by kernels, and not yet flushed
 };
 
 device_state& state();

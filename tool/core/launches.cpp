@@ -79,7 +79,7 @@ cudaError_t get_kernel_attributes(const core::kernel& kernel, cudaFuncAttributes
   result.maxThreadsPerBlock = max_threads(code);
   result.numRegs = registers_per_thread;
   result.ptxVersion = static_cast<int>(code.module->architecture());
-  result.binaryVersion = std::max(static_cast<int>(state().architecture), result.ptxVersion);
+  result.binaryVersion = std::max(static_cast<int>(state().gpu.architecture), result.ptxVersion);
   result.maxDynamicSharedSizeBytes = max_dynamic_shared(kernel);
   result.preferredShmemCarveout = kernel.preferred_carveout;
   return give(attributes, result);

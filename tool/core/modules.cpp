@@ -11,7 +11,7 @@ executor::loaded_module& module::load() {
   bool allows_fusion = true;
   for (const std::span<const std::byte> each : fatbins_) {
     const std::vector<ptx::fatbin_entry> entries = ptx::read_fatbin(each);
-    if (const ptx::fatbin_entry* chosen = ptx::choose_ptx(entries, state().architecture)) {
+    if (const ptx::fatbin_entry* chosen = ptx::choose_ptx(entries, state().gpu.architecture)) {
       texts.push_back(ptx::extract_text(*chosen));
       allows_fusion &= chosen->allows_fusion;
     }

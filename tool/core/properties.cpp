@@ -9,18 +9,6 @@
 namespace warpmem::core {
 namespace {
 
-struct architecture_limits {
-  unsigned architecture;
-  int shared_kib;  // of a multiprocessor
-  int threads, blocks;
-  int l2_mib;
-};
-
-// A T4, an A100, an A10, an L4, an H100 and an RTX 5090.
-constexpr architecture_limits known_limits[] = {{75, 64, 1024, 16, 4},   {80, 164, 2048, 32, 40},
-                                                {86, 100, 1536, 16, 6},  {89, 100, 1536, 24, 48},
-                                                {90, 228, 2048, 32, 50}, {120, 100, 1536, 24, 96}};
-
 struct settings {
   std::map<cudaLimit, std::size_t> limits = {
       {cudaLimitStackSize, 1024},           {cudaLimitPrintfFifoSize, 1 << 20},
@@ -33,28 +21,25 @@ struct settings {
 }  // namespace
 
 int attribute(cudaDeviceAttr name) {
-  const int architecture = static_cast<int>(state().architecture);
-  architecture_limits limits = known_limits[0];
-  for (const architecture_limits& each : known_limits)
-    limits = each.architecture <= state().architecture ? each : limits;
-  const int reserved_shared = architecture >= 80 ? 1024 : 0;
+  const int architecture = static_cast<int>(state().gpu.architecture);
+  const support::gpu& gpu = state().gpu;
   // clang-format off
   switch (name) {
-    case cudaDevAttrMaxThreadsPerBlock:
-    case cudaDevAttrMaxBlockDimX:
-    case cudaDevAttrMaxBlockDimY: return 1024;
-    case cudaDevAttrMaxBlockDimZ: return 64;
-    case cudaDevAttrMaxGridDimX:
+    case cudaDevAttrMaxThreadsPerBlock: return support::gpu::max_block_threads;
+    case cudaDevAttrMaxBlockDimX: return support::gpu::max_block[0];
+    case cudaDevAttrMaxBlockDimY: return support::gpu::max_block[1];
+    case cudaDevAttrMaxBlockDimZ: return support::gpu::max_block[2];
+    case cudaDevAttrMaxGridDimX: return support::gpu::max_grid[0];
+    case cudaDevAttrMaxGridDimY: return support::gpu::max_grid[1];
+    case cudaDevAttrMaxGridDimZ: return support::gpu::max_grid[2];
     case cudaDevAttrMaxPitch: return INT32_MAX;
-    case cudaDevAttrMaxGridDimY:
-    case cudaDevAttrMaxGridDimZ: return 65535;
-    case cudaDevAttrMaxSharedMemoryPerBlock: return 48 << 10;
-    case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return limits.shared_kib << 10;
-    case cudaDevAttrMaxSharedMemoryPerBlockOptin: return (limits.shared_kib << 10) - reserved_shared;
-    case cudaDevAttrReservedSharedMemoryPerBlock: return reserved_shared;
-    case cudaDevAttrTotalConstantMemory:
+    case cudaDevAttrMaxSharedMemoryPerBlock: return support::gpu::default_shared_bytes;
+    case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return gpu.shared_bytes_per_multiprocessor;
+    case cudaDevAttrMaxSharedMemoryPerBlockOptin: return gpu.max_shared_bytes();
+    case cudaDevAttrReservedSharedMemoryPerBlock: return gpu.reserved_shared_bytes;
+    case cudaDevAttrTotalConstantMemory: return 64 * support::kib;
     case cudaDevAttrMaxRegistersPerBlock:
-    case cudaDevAttrMaxRegistersPerMultiprocessor: return 65536;
+    case cudaDevAttrMaxRegistersPerMultiprocessor: return support::gpu::registers_per_multiprocessor;
     case cudaDevAttrWarpSize:
     case cudaDevAttrTexturePitchAlignment: return 32;
     case cudaDevAttrTextureAlignment:
@@ -64,12 +49,12 @@ int attribute(cudaDeviceAttr name) {
     case cudaDevAttrMemoryClockRate: return 1000000;
     case cudaDevAttrGlobalMemoryBusWidth: return 64;
     case cudaDevAttrMultiProcessorCount: return static_cast<int>(state().device.settings.multiprocessors);
-    case cudaDevAttrMaxThreadsPerMultiProcessor: return limits.threads;
-    case cudaDevAttrMaxBlocksPerMultiprocessor: return limits.blocks;
+    case cudaDevAttrMaxThreadsPerMultiProcessor: return gpu.threads_per_multiprocessor;
+    case cudaDevAttrMaxBlocksPerMultiprocessor: return gpu.blocks_per_multiprocessor;
     case cudaDevAttrComputeCapabilityMajor: return architecture / 10;
     case cudaDevAttrComputeCapabilityMinor: return architecture % 10;
-    case cudaDevAttrL2CacheSize: return limits.l2_mib << 20;
-    case cudaDevAttrMaxPersistingL2CacheSize: return architecture >= 80 ? (limits.l2_mib << 20) / 8 * 5 : 0;
+    case cudaDevAttrL2CacheSize: return gpu.l2_bytes;
+    case cudaDevAttrMaxPersistingL2CacheSize: return architecture >= 80 ? gpu.l2_bytes / 8 * 5 : 0;
     case cudaDevAttrMaxAccessPolicyWindowSize: return architecture >= 80 ? 128 << 20 : 0;
     case cudaDevAttrAsyncEngineCount:
     case cudaDevAttrSingleToDoublePrecisionPerfRatio: return 2;
@@ -97,7 +82,7 @@ std::size_t total_memory() {
   return bytes;
 }
 
-std::string device_name() { return "warpmem emulated sm_" + std::to_string(state().architecture); }
+std::string device_name() { return "warpmem emulated sm_" + std::to_string(state().gpu.architecture); }
 
 cudaError_t get_limit(std::size_t* value, cudaLimit name) {
   const auto& limits = global<settings>().limits;
