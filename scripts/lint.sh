@@ -7,8 +7,8 @@ build=$1
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
 echo "layers and docs"
-python3 scripts/check_layers.py
-python3 scripts/snippets.py --check
+python3 -B scripts/check_layers.py
+python3 -B scripts/snippets.py --check
 
 echo "clang-format"
 files '*.cu' '*.cuh' '*.cpp' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
@@ -20,4 +20,4 @@ files '*.py' | xargs -0 "$build/venv/bin/ruff" format -q --no-cache --check
 files '*.py' ':!tests' | xargs -0 "$build/venv/bin/mypy" --cache-dir "$build/mypy" --strict --ignore-missing-imports
 
 echo "clang-tidy"
-python3 scripts/tidy.py "$build"
+python3 -B scripts/tidy.py "$build"
