@@ -5,17 +5,28 @@
 
 using std::uint32_t;
 
-// The state is the count of separators, and in its top bit whether a quote is open. A doubled quote closes and reopens.
+// The state counts separators, above two bits that say where in a field we are.
+enum place : uint32_t {
+  quote_opens,  // at a field's start, or after a closing quote, so that a doubled one closes and reopens
+  unquoted,     // a quote here is text, as in 5" pipe
+  quoted,
+};
+constexpr uint32_t one_separator = 4;
+
 struct count_step {
   unsigned char separator;
   __host__ __device__ uint32_t operator()(uint32_t state, unsigned char byte) const {
-    if (byte == '"') return state ^ 0x80000000;
-    return state + (byte == separator && state < 0x80000000);
+    const uint32_t at = state % one_separator, count = state - at;
+    if (at == quoted) return count + (byte == '"' ? quote_opens : quoted);
+    if (byte == separator) return count + one_separator + quote_opens;
+    return count + (byte == '"' && at == quote_opens ? quoted : unquoted);
   }
 };
 
 struct count_finish {
-  __host__ __device__ uint32_t operator()(uint32_t state, size_t length) const { return length == 0 ? 0 : state + 1; }
+  __host__ __device__ uint32_t operator()(uint32_t state, size_t length) const {
+    return length == 0 ? 0 : state / one_separator + 1;
+  }
 };
 
 __host__ __device__ uint32_t count_fields(const unsigned char* text, size_t length, count_step step) {
@@ -31,10 +42,13 @@ __global__ void plain_count(const unsigned char* text, const uint32_t* offsets, 
 }
 
 // Joins the physical lines that a quoted field runs over.
-support::column join_quoted(const support::column& lines) {
+support::column join_quoted(const support::column& lines, count_step step) {
   support::column records;
   for (size_t first = 0, last = 0; first < lines.rows(); first = ++last) {
-    for (size_t quotes = 0; (quotes += std::count(lines.row(last), lines.row(last + 1), '"')) % 2 != 0;) {
+    uint32_t state = 0;
+    while (true) {
+      for (size_t i = 0; i < lines.length(last); ++i) state = step(state, lines.row(last)[i]);
+      if (state % one_separator != quoted) break;
       if (++last == lines.rows())
         throw std::runtime_error("the quote opened on line " + std::to_string(first + 1) + " is never closed");
     }
@@ -47,7 +61,7 @@ void csv_fields(const support::arguments& args) {
   if (args.size() == 2 && (args[1].size() != 1 || args[1] == "\""))
     throw std::runtime_error("the separator must be one byte, and not a quote");
   const count_step step{static_cast<unsigned char>(args.size() == 2 ? args[1][0] : ',')};
-  const support::column lines = join_quoted(support::split_lines(support::read_file(args[0])));
+  const support::column lines = join_quoted(support::split_lines(support::read_file(args[0])), step);
   std::vector<uint32_t> expected(lines.rows());
   for (size_t r = 0; r < lines.rows(); ++r) expected[r] = count_fields(lines.row(r), lines.length(r), step);
 

@@ -1,4 +1,4 @@
-"""Runs each example on good and bad files: examples_test.py BIN_FOLDER TOOL."""
+"""Runs each example on good and bad files: examples_test.py BIN_FOLDER [TOOL]."""
 
 import csv
 import io
@@ -10,7 +10,8 @@ import unittest
 import zlib
 from pathlib import Path
 
-BIN, TOOL = Path(sys.argv[1]), sys.argv[2]
+BIN = Path(sys.argv[1])
+TOOL = sys.argv[2] if len(sys.argv) > 2 else ""
 LAUNCHER = Path(__file__).resolve().parents[2] / "cmake/gpu-or-emulator.sh"
 
 
@@ -74,6 +75,13 @@ class Examples(unittest.TestCase):
         self.passes(run("csv_fields", text.encode("utf-8-sig")), checksum(counts))
         self.passes(run("csv_fields", b"a;b,c;d", ";"), "line 1: 3 fields")
         self.refuses(run("csv_fields", b'a\nb,"c\nd'), "line 2 is never closed")
+
+    def test_csv_quotes_open_only_at_a_fields_start(self):
+        text = 'id,item,qty\n1,5" pipe,3\n2,valve,4\n3,7" pipe,9\n4, "a,b",\n"x"y"z,1\n"""",a""b,"\n\n,"\n'
+        counts = [len(row) for row in csv.reader(io.StringIO(text, newline=""))]
+        self.assertEqual(counts, [3, 3, 3, 3, 4, 2, 3])
+        self.passes(run("csv_fields", text.encode()), checksum(counts))
+        self.passes(run("csv_fields", b'a,"b;c"d;"e;f"', ";"), "line 1: 3 fields")
 
     def test_mesh(self):
         faces = b"".join(struct.pack("<12fH", *range(i, i + 12), i) for i in range(333))
