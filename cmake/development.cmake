@@ -11,6 +11,17 @@ endif()
 enable_language(CUDA)
 find_package(CUDAToolkit 12.4 REQUIRED)
 
+find_program(WARPMEM_CCACHE ccache DOC "The compiler cache to use, or OFF")
+if(WARPMEM_CCACHE)
+  foreach(language CXX CUDA)
+    if(NOT DEFINED CMAKE_${language}_COMPILER_LAUNCHER)
+      # Without these allowances it caches nothing that uses a precompiled header. Its depend mode spares a miss from
+      # preprocessing twice.
+      set(CMAKE_${language}_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${WARPMEM_CCACHE})
+    endif()
+  endforeach()
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CUDA_STANDARD 17)

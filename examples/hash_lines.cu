@@ -1,5 +1,5 @@
 // MurmurHash3 (x86, 32 bits, seed 0) of every line of a text file.
-#include <warpmem/warpmem.cuh>
+#include <warpmem/device/sequences.cuh>
 
 #include "support/example.cuh"
 

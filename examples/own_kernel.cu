@@ -1,7 +1,8 @@
 // The in-kernel primitives in a kernel of your own: one time step over 64-byte particles.
 #include <cmath>
 
-#include <warpmem/warpmem.cuh>
+#include <warpmem/device/transform.cuh>
+#include <warpmem/warp/records.cuh>
 
 #include "support/example.cuh"
 

@@ -10,7 +10,7 @@ import textwrap
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-BLOCK = re.compile(r"(<!-- (\S+\.cu) (\w+) -->\n```cpp\n).*?(```)", re.DOTALL)
+BLOCK = re.compile(r"(<!-- (\S+\.cuh?) (\w+) -->\n```cpp\n).*?(```)", re.DOTALL)
 
 
 def cut(match: re.Match[str]) -> str:

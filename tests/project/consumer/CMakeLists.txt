@@ -10,7 +10,7 @@ else()
   find_package(warpmem 0.1 REQUIRED)
 endif()
 
-add_executable(app app.cu)
+add_executable(app settings.cu)
 target_link_libraries(app PRIVATE warpmem::warpmem)
 
 enable_testing()
