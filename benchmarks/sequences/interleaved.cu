@@ -34,7 +34,7 @@ void interleaved_job(size_t length) {
         false}});
 }
 
-const suite jobs(sequence_suites + 4, [] {
+const suite jobs(sequence_suites + 6, [] {
   for (const size_t length : {100, 1024, 32768}) interleaved_job(length);
 });
 
