@@ -54,7 +54,7 @@ void measure_ceiling() {
 // Job and contender names hold nothing that needs an escape.
 void write_json(std::ostream& out) {
   out << "{\"version\": 1, \"device\": \"" << support::device_properties().name
-      << "\", \"ceiling_bytes_per_second\": " << ceiling << ", \"results\": [";
+      << "\", \"ceiling_bytes_per_second\": " << ceiling << ", \"seed\": " << chosen.seed << ", \"results\": [";
   for (const result& each : results) {
     out << (&each == results.data() ? "\n" : ",\n") << "{\"job\": \"" << each.job << "\", \"amount\": " << each.amount
         << ", \"unit\": \"" << each.unit << "\", \"seconds\": {";

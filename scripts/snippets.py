@@ -21,7 +21,7 @@ def cut(match: re.Match[str]) -> str:
 
 
 def main() -> None:
-    for doc in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+    for doc in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]:
         old = doc.read_text()
         new = BLOCK.sub(cut, old)
         if new != old:

@@ -7,6 +7,6 @@ set_tests_properties(adoption PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME released_names COMMAND ${CMAKE_CUDA_COMPILER} -std=c++17 -arch=sm_90 -Werror all-warnings -ptx -o /dev/null
                                      -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/released_names.cu)
 
-foreach(name layers released_includes tidy)
+foreach(name figures layers released_includes tidy)
   warpmem_python_test(${name} ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
 endforeach()
