@@ -35,13 +35,11 @@ foreach(module support ptx sass executor model profile rules render core cudart 
   add_subdirectory(${module})
 endforeach()
 
-# A precompiled header serves only code with its own flags, so there is one for each instruction set.
+# A precompiled header serves only code with its own flags, which leaves out the executor's instruction set.
 target_precompile_headers(warpmem_support PRIVATE ${common_headers})
 foreach(target ptx sass profile rules render core cudart lone_kernel)
   target_precompile_headers(warpmem_${target} REUSE_FROM warpmem_support)
 endforeach()
-target_precompile_headers(warpmem_executor PRIVATE ${common_headers})
-
 
 # Only the executor and the counting run long enough to repay -O3, which takes twice as long to compile.
 target_compile_options(warpmem_ptx PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -116,7 +116,7 @@ class launch_builder {
   // Throws if anything was wrong.
   void launch(executor::device& device, const program_options& program, executor::observer& recorder) const {
     if (!problems_.empty()) throw failure(complaint(program));
-    device.launch(code_, config_, parameters_, &recorder);
+    device.launch(code_, config_, parameters_, std::array{&recorder});
   }
 
  private:

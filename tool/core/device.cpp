@@ -31,6 +31,7 @@ void finish() {
 }  // namespace
 
 device_state::device_state() : gpu(chosen_gpu()) {
+  device.settings.gpu = &gpu;
   device.settings.max_instructions = setting(support::variable::max_instructions, 0);
   device.settings.threads = setting(support::variable::threads, 0);
   device.settings.on_print = [this](std::string_view text) {

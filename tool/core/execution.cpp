@@ -39,7 +39,7 @@ void run_kernel(const executor::kernel& code, const executor::launch_config& con
   static executor::observer* const observer = profile::recorder_from_environment().release();
   if (isatty(STDERR_FILENO) != 0) state().device.settings.on_progress = show_progress;
   next_progress = clock::now() + std::chrono::seconds(1);
-  state().device.launch(code, config, parameters, observer);
+  state().device.launch(code, config, parameters, std::span(&observer, observer != nullptr ? 1 : 0));
   clear_progress();
 }
 

@@ -1,14 +1,22 @@
-warpmem_module(executor
-  SOURCES
-    access.cpp async_copies.cpp block.cpp data_type.cpp device.cpp launch.cpp memory.cpp opcodes.cpp report.cpp warp.cpp
-    lowering/builder.cpp lowering/control_flow.cpp lowering/fusion.cpp lowering/local_objects.cpp
-    lowering/lower_kernel.cpp lowering/registers.cpp
-    instructions/async_copy.cpp instructions/atomic.cpp instructions/bits.cpp instructions/compare.cpp
-    instructions/control.cpp instructions/convert.cpp instructions/float.cpp instructions/half.cpp
-    instructions/integer.cpp instructions/load_store.cpp instructions/move.cpp instructions/packed_integer.cpp
-    instructions/soft_float.cpp instructions/special_registers.cpp instructions/synchronize.cpp
-    instructions/system_calls.cpp instructions/texture.cpp
-  LINK warpmem_ptx Threads::Threads)
+set(machine
+  access.cpp async_copies.cpp barriers.cpp block.cpp collectives.cpp data_type.cpp jumps.cpp launch.cpp mbarriers.cpp
+  memory.cpp observer_list.cpp report.cpp warp.cpp)
+set(lowering
+  builder.cpp control_flow.cpp fusion.cpp loaded_module.cpp local_objects.cpp lower_kernel.cpp registers.cpp)
+set(instructions
+  async_copy.cpp atomic.cpp bits.cpp compare.cpp control.cpp convert.cpp float.cpp half.cpp integer.cpp load_store.cpp
+  move.cpp opcodes.cpp packed_integer.cpp soft_float.cpp special_registers.cpp synchronize.cpp system_calls.cpp
+  texture.cpp)
+
+# Each layer is compiled as one unit, since its files would spend most of their time on the same headers. So the
+# private names of a layer's files must differ.
+foreach(layer machine lowering instructions)
+  list(TRANSFORM ${layer} PREPEND ${layer}/)
+  set_source_files_properties(${${layer}} PROPERTIES UNITY_GROUP ${layer})
+endforeach()
+set_source_files_properties(device.cpp PROPERTIES UNITY_GROUP lowering)
+warpmem_module(executor SOURCES device.cpp ${machine} ${lowering} ${instructions} LINK warpmem_ptx Threads::Threads)
+set_target_properties(warpmem_executor PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
 # A register is read as whatever type an instruction names, and only the executor decides what is fused.
 target_compile_options(warpmem_executor PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math)

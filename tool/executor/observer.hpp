@@ -68,7 +68,7 @@ struct memory_event {
 struct launch_plan {
   bool observe = true;  // false: run at full speed and send no events
   // If not 0, run only this many blocks, spread evenly over the grid. The launch's results are then incomplete.
-  // Ignored for a kernel whose blocks may wait for each other.
+  // Ignored for a kernel whose blocks may wait for each other, or if another observer asks for more.
   std::uint64_t sample_blocks = 0;
   // Sites of any kind for which observer::executed is called.
   std::vector<std::uint32_t> watched_sites;

@@ -13,6 +13,11 @@ bool is_word_character(char c) {
          c == '.';
 }
 
+bool is_long_operator(std::string_view text) {
+  return text == "<<" || text == ">>" || text == "<=" || text == ">=" || text == "==" || text == "!=" || text == "&&" ||
+         text == "||";
+}
+
 template <class T, class... Base>
 std::optional<T> parse_whole(std::string_view text, Base... base) {
   T value{};
@@ -80,12 +85,13 @@ void lexer::advance() {
     current_.kind = token::form::string;
     skip_string();
   } else if (is_word_character(first)) {
-    current_.kind = is_digit(first) ? token::form::number : token::form::word;
+    const bool is_number = is_digit(first) || (first == '.' && start + 1 < text_.size() && is_digit(text_[start + 1]));
+    current_.kind = is_number ? token::form::number : token::form::word;
     while (position_ < text_.size()) {
       const char c = text_[position_];
       // The sign in 1.5e-3 belongs to the number, and the colons in .L2::128B to the word.
       if (is_word_character(c) ||
-          ((c == '-' || c == '+') && is_digit(first) && (text_[position_ - 1] | 0x20) == 'e' &&
+          ((c == '-' || c == '+') && is_number && (text_[position_ - 1] | 0x20) == 'e' &&
            text_.substr(start, position_ - start).find_first_of("xXfFdD") == std::string_view::npos)) {
         ++position_;
       } else if (text_.substr(position_).starts_with("::")) {
@@ -96,7 +102,7 @@ void lexer::advance() {
     }
   } else if (first > ' ' && first < 0x7f) {
     current_.kind = token::form::symbol;
-    ++position_;
+    position_ += is_long_operator(text_.substr(start, 2)) ? 2 : 1;
   } else {
     throw syntax_error(line_, "unexpected byte " + std::to_string(static_cast<unsigned char>(first)));
   }
@@ -151,7 +157,6 @@ std::uint64_t lexer::expect_integer(std::uint64_t limit) {
 }
 
 operand lexer::expect_number() {
-  const bool negative = accept("-");
   if (!at(token::form::number)) fail_expected("a number");
   const std::string_view text = current_.text;
   const char prefix = text.size() > 2 && text[0] == '0' ? static_cast<char>(text[1] | 0x20) : '\0';
@@ -167,10 +172,6 @@ operand lexer::expect_number() {
     bits = std::bit_cast<std::uint64_t>(*real);
   }
   if (!bits) fail_expected("a number");
-  if (negative) {
-    const unsigned sign = result.kind == operand::form::float32 ? 31 : 63;
-    bits = result.kind == operand::form::integer ? 0 - *bits : *bits ^ (std::uint64_t{1} << sign);
-  }
   result.value = static_cast<std::int64_t>(*bits);
   advance();
   return result;

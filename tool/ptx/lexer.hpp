@@ -8,9 +8,9 @@ struct token {
   enum class form : std::uint8_t {
     end,
     word,    // a name, a directive, or an opcode with its modifiers
-    number,  // anything that starts with a digit
+    number,  // anything that starts with a digit, or with a point and a digit
     string,  // with its quotes
-    symbol,  // one punctuation character
+    symbol,  // one punctuation character, or an operator of two
   };
   form kind = form::end;
   std::string_view text;
@@ -34,7 +34,7 @@ class lexer {
   std::string_view expect_name();
   std::string expect_string();
   std::uint64_t expect_integer(std::uint64_t limit = UINT64_MAX);
-  operand expect_number();  // with an optional minus sign
+  operand expect_number();
 
   void skip_statement();  // through the next semicolon
   void skip_braces();     // from an opening brace through its partner, without making tokens

@@ -19,6 +19,11 @@ std::string restore_quotes(std::string_view path) {
   return result;
 }
 
+linkage parse_linkage(lexer& in) {
+  if (in.accept(".visible")) return linkage::visible;
+  return in.accept(".weak") || in.accept(".common") ? linkage::weak : linkage::internal;
+}
+
 }  // namespace
 
 module::module(std::string text) :text_(std::move(text)) {
@@ -32,21 +37,19 @@ module::module(std::string text) :text_(std::move(text)) {
   if (architecture_ == 0) in.fail("the target " + target_ + " is not an architecture");
   while (in.accept(",")) is_debug_ |= in.expect_name() == "debug";
 
-  bool is_extern = false;
   while (!in.at(token::form::end)) {
-    if (in.at(".visible") || in.at(".weak") || in.at(".common") || in.at(".extern")) {
-      is_extern = in.next().text == ".extern";
-      continue;
-    }
+    const bool is_extern = in.accept(".extern");
+    const linkage link = parse_linkage(in);
     if (in.at(".entry") || in.at(".func")) {
       const token start = in.peek();
       const function signature = parse_signature(in);
       if (!in.accept(";")) {
         in.skip_braces();
-        bodies_[signature.name] = {start.offset, start.line, signature.is_kernel, nullptr};
+        bodies_[signature.name] = {start.offset, start.line, signature.is_kernel, link, nullptr};
       }
     } else if (space_of_directive(in.peek().text)) {
       variables_.push_back(parse_variable(in));
+      variables_.back().link = link;
       variables_.back().is_extern = is_extern;
       while (in.accept(",")) variables_.push_back(parse_next_variable(in, variables_.back()));
       in.expect(";");
@@ -64,7 +67,6 @@ module::module(std::string text) :text_(std::move(text)) {
     } else {
       in.fail_expected("a declaration");
     }
-    is_extern = false;
   }
 }
 
@@ -74,6 +76,11 @@ std::vector<std::string> module::names(bool kernels) const {
     if (each.is_kernel == kernels) result.push_back(name);
   }
   return result;
+}
+
+std::optional<linkage> module::linkage_of(std::string_view name) const {
+  const auto found = bodies_.find(name);
+  return found != bodies_.end() ? std::optional(found->second.link) : std::nullopt;
 }
 
 const function* module::find(std::string_view name) const {

@@ -30,6 +30,8 @@ class module {
   [[nodiscard]] std::vector<std::string> kernel_names() const { return names(true); }
   [[nodiscard]] std::vector<std::string> function_names() const { return names(false); }
   [[nodiscard]] bool defines(std::string_view name) const { return bodies_.contains(name); }
+  // Nothing if the module has no body of that name.
+  [[nodiscard]] std::optional<linkage> linkage_of(std::string_view name) const;
 
   // Null if the module has no body of that name. Throws syntax_error.
   [[nodiscard]] const function* find(std::string_view name) const;
@@ -42,6 +44,7 @@ class module {
     std::size_t offset = 0;  // of `.entry` or `.func`
     std::uint32_t line = 0;
     bool is_kernel = false;
+    linkage link = linkage::internal;
     mutable std::shared_ptr<const function> parsed;
   };
 

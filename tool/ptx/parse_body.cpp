@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::uint32_t max_register_range = 1 << 24;
 constexpr std::uint32_t max_nested_register_range = 1 << 10;
+constexpr std::string_view selectors = "xyzw", colour_selectors = "rgba";
 
 class body_parser {
  public:
@@ -17,7 +18,8 @@ class body_parser {
   void parse_scope(unsigned depth) {
     if (depth > max_nesting) in_.fail("braces nest deeper than " + std::to_string(max_nesting));
     in_.expect("{");
-    scope current{scope_count_++, {}};
+    scope current{scope_count_++, innermost_, {}, {}};
+    innermost_ = &current;
     const std::size_t first = out_.instructions.size();
     while (!in_.accept("}")) {
       if (in_.at("{")) {
@@ -28,6 +30,7 @@ class body_parser {
         parse_statement(current);
       }
     }
+    innermost_ = current.outer;
     // Labels are used before they are declared, so a scope's names are made unique only once it has closed.
     if (current.names.empty()) return;
     for (std::size_t i = first; i < out_.instructions.size(); ++i) {
@@ -40,7 +43,9 @@ class body_parser {
  private:
   struct scope {
     std::uint32_t id;
+    const scope* outer;
     std::set<std::string, std::less<>> names;
+    std::map<std::string, std::uint32_t> vectors;  // the vector registers, with their lengths
   };
 
   static std::string declare(scope& within, std::string_view name) {
@@ -74,24 +79,49 @@ class body_parser {
     }
   }
 
+  struct register_type {
+    std::uint32_t bits = 0;
+    std::uint32_t vector_length = 0;
+  };
+
+  register_type parse_register_type() {
+    std::string words;  // inline assembly often leaves the spaces out, as in .reg.b32
+    while (in_.at_directive()) words += in_.next().text;
+    std::string_view rest = std::string_view(words).substr(std::string_view(".reg").size());
+    register_type result;
+    if (rest.starts_with(".v2.") || rest.starts_with(".v4.")) {
+      result.vector_length = rest[2] - '0';
+      rest.remove_prefix(std::string_view(".v2").size());
+    }
+    result.bits = rest.empty() ? 0 : type_bits(rest.substr(1));
+    if (result.bits == 0) in_.fail("a register has no type");
+    return result;
+  }
+
+  void declare_register(scope& within, const std::string& name, register_type type) {
+    if (type.vector_length == 0) return out_.registers.push_back({declare(within, name), type.bits, 0});
+    has_vector_registers_ = true;
+    within.vectors[name] = type.vector_length;
+    for (std::uint32_t i = 0; i < type.vector_length; ++i) {
+      declare_register(within, name + '.' + selectors[i], {type.bits, 0});
+    }
+  }
+
   void parse_registers(scope& within) {
-    std::string_view type = in_.next().text.substr(4);  // inline assembly often writes .reg.b32
-    if (type.empty()) type = in_.next().text;
-    const std::uint32_t bits = type.starts_with('.') ? type_bits(type.substr(1)) : 0;
-    if (bits == 0) in_.fail("a register has no scalar type");
+    const register_type type = parse_register_type();
+    const bool keeps_ranges = within.id == 0 && type.vector_length == 0;
     do {
       const std::string name(in_.expect_name());
       if (!in_.accept("<")) {
-        out_.registers.push_back({declare(within, name), bits, 0});
+        declare_register(within, name, type);
         continue;
       }
-      const auto count = static_cast<std::uint32_t>(
-          in_.expect_integer(within.id == 0 ? max_register_range : max_nested_register_range));
+      const auto count =
+          static_cast<std::uint32_t>(in_.expect_integer(keeps_ranges ? max_register_range : max_nested_register_range));
       in_.expect(">");
-      if (within.id == 0 && count > 0) out_.registers.push_back({name, bits, count});
-      for (std::uint32_t i = 0; within.id != 0 && i < count; ++i) {
-        out_.registers.push_back({declare(within, name + std::to_string(i)), bits, 0});
-      }
+      if (keeps_ranges && count > 0) out_.registers.push_back({name, type.bits, count});
+      for (std::uint32_t i = 0; !keeps_ranges && i < count; ++i)
+        declare_register(within, name + std::to_string(i), type);
     } while (in_.accept(","));
     in_.expect(";");
   }
@@ -158,6 +188,7 @@ class body_parser {
     result.opcode = word.substr(0, dot);
     add_modifiers(result, word.substr(dot));
     while (in_.at_directive()) add_modifiers(result, in_.next().text);
+    is_in_call_ = result.opcode == "call";
     if (!in_.at(";")) result.operands = parse_operands(0);
     in_.expect(";");
     out_.instructions.push_back(std::move(result));
@@ -185,9 +216,28 @@ class body_parser {
     return result;
   }
 
-  std::int64_t parse_offsets(std::uint64_t sum) {
-    while (in_.accept("+") || in_.at("-")) sum += static_cast<std::uint64_t>(in_.expect_number().value);
-    return static_cast<std::int64_t>(sum);
+  // A vector register is a register for each element: `v` means {v.x, v.y}, and `v.r` is another name for `v.x`.
+  void resolve_vector_register(operand& used) const {
+    const std::size_t dot = used.name.find('.');
+    const std::string whole = used.name.substr(0, dot);
+    const std::uint32_t length = vector_length(whole);
+    if (length == 0) return;
+    if (dot != std::string::npos) {
+      const std::size_t position = colour_selectors.find(used.name.back());
+      if (used.name.size() == dot + 2 && position != std::string::npos) used.name.back() = selectors[position];
+      return;
+    }
+    used.kind = operand::form::vector;
+    used.name.clear();
+    for (std::uint32_t i = 0; i < length; ++i) used.elements.emplace_back().name = whole + '.' + selectors[i];
+  }
+
+  // 0 for a name that is no vector register here.
+  [[nodiscard]] std::uint32_t vector_length(const std::string& name) const {
+    for (const scope* each = innermost_; each != nullptr && !each->names.contains(name); each = each->outer) {
+      if (const auto found = each->vectors.find(name); found != each->vectors.end()) return found->second;
+    }
+    return 0;
   }
 
   operand parse_operand(unsigned depth) {
@@ -197,34 +247,42 @@ class body_parser {
       result.kind = operand::form::vector;
       result.elements = parse_operands(depth + 1);
       in_.expect("}");
-    } else if (in_.accept("(")) {
+    } else if (is_in_call_ && in_.accept("(")) {
       result.kind = operand::form::list;
       if (!in_.at(")")) result.elements = parse_operands(depth + 1);
       in_.expect(")");
     } else if (in_.accept("[")) {
       result.kind = operand::form::address;
-      if (in_.at(token::form::word)) {
-        result.name = in_.expect_name();
+      if (at_constant(in_)) {
+        result.value = parse_integer_constant(in_);
       } else {
-        result.value = in_.expect_number().value;
+        operand base = parse_name();
+        result.name = std::move(base.name);
+        result.value = base.value;
       }
-      result.value = parse_offsets(result.value);
       if (in_.accept(",")) result.elements = parse_operands(depth + 1);
       in_.expect("]");
-    } else if (in_.at(token::form::number) || in_.at("-")) {
-      result = in_.expect_number();
-      result.value = parse_offsets(result.value);
     } else {
-      result.negated = in_.accept("!");
-      result.name = in_.expect_name();
-      result.value = parse_offsets(0);
+      result = at_constant(in_) ? parse_constant(in_) : parse_name();
     }
+    return result;
+  }
+
+  operand parse_name() {
+    operand result;
+    result.negated = in_.accept("!");
+    result.name = in_.expect_name();
+    result.value = parse_offset(in_);
+    if (has_vector_registers_) resolve_vector_register(result);
     return result;
   }
 
   lexer& in_;
   function& out_;
   std::uint32_t scope_count_ = 0;
+  const scope* innermost_ = nullptr;
+  bool has_vector_registers_ = false;
+  bool is_in_call_ = false;  // where parentheses hold a list, and not a constant
   int location_ = no_location;
   std::map<position, int> latest_;
 };

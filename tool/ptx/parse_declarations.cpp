@@ -1,11 +1,15 @@
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "ptx/module.hpp"
 #include "ptx/parser.hpp"
 
 namespace warpmem::ptx {
 namespace {
+
+// A few bytes of text can ask for this many zeros between two rows.
+constexpr std::uint64_t max_padded_initial_value = 64 << 20;
 
 // NAME, generic(NAME), and either plus an offset.
 relocation parse_address(lexer& in) {
@@ -15,37 +19,33 @@ relocation parse_address(lexer& in) {
     result.symbol = in.expect_name();
     in.expect(")");
   }
-  if (in.accept("+") || in.at("-")) result.addend = in.expect_number().value;
+  result.addend = parse_offset(in);
   return result;
 }
 
 std::uint64_t bits_for_type(const operand& number, std::string_view type) {
-  if (type[0] != 'f' || number.kind == operand::form::float32) return number.value;
-  const double value =
-      number.kind == operand::form::integer ? static_cast<double>(number.value) : std::bit_cast<double>(number.value);
+  if (type[0] != 'f' || (type == "f32" && number.kind == operand::form::float32)) return number.value;
+  const double value = number.as_double();
   return type == "f32" ? std::bit_cast<std::uint32_t>(static_cast<float>(value)) : std::bit_cast<std::uint64_t>(value);
 }
 
-void parse_initial_value(lexer& in, variable& into, unsigned depth) {
-  if (in.accept("{")) {
-    if (depth == max_nesting) in.fail("an initial value nests deeper than " + std::to_string(max_nesting));
-    if (in.accept("}")) return;
-    do parse_initial_value(in, into, depth + 1);
-    while (in.accept(","));
-    in.expect("}");
-    return;
-  }
+void parse_element(lexer& in, variable& into) {
   const std::uint32_t size = type_bits(into.type) / 8;
   std::uint64_t bits = 0;
   std::optional<relocation> address;
-  if (in.at(token::form::word)) {
+  if (!at_constant(in)) {
     address = parse_address(in);
   } else {
-    bits = bits_for_type(in.expect_number(), into.type);
-    if (in.accept("(")) {  // a byte of an address in a packed struct: 0xFF00(generic(x))
-      if (bits == 0) in.fail("an address is masked with 0");
-      address = parse_address(in);
-      address->shift = std::countr_zero(bits);
+    bits = bits_for_type(parse_constant(in), into.type);
+    if (in.accept("(")) {  // a byte of an address in a packed struct, or of an integer: 0xFF00(generic(x))
+      if (bits == 0) in.fail("a value is masked with 0");
+      const int shift = std::countr_zero(bits);
+      if (at_constant(in)) {
+        bits = (parse_integer_constant(in) & bits) >> shift;
+      } else {
+        address = parse_address(in);
+        address->shift = shift;
+      }
       in.expect(")");
     }
   }
@@ -57,20 +57,36 @@ void parse_initial_value(lexer& in, variable& into, unsigned depth) {
   for (std::uint32_t i = 0; i < size; ++i) into.initial.push_back(i < 8 ? bits >> (8 * i) : 0);
 }
 
+// `lengths` are the array's from this depth inward. A row that has too few values is completed with zeros.
+void parse_initial_value(lexer& in, variable& into, std::span<const std::uint64_t> lengths, unsigned depth) {
+  if (!in.accept("{")) return parse_element(in, into);
+  if (depth == max_nesting) in.fail("an initial value nests deeper than " + std::to_string(max_nesting));
+  const std::size_t start = into.initial.size();
+  if (!in.at("}")) {
+    do parse_initial_value(in, into, lengths.subspan(lengths.empty() ? 0 : 1), depth + 1);
+    while (in.accept(","));
+  }
+  in.expect("}");
+  if (depth == 0 || lengths.empty()) return;
+  std::uint64_t row_bytes = type_bits(into.type) / 8;
+  for (const std::uint64_t each : lengths) row_bytes *= each;
+  if (start + row_bytes > max_padded_initial_value) in.fail("the initial value of " + into.name + " is too large");
+  into.initial.resize(std::max<std::size_t>(into.initial.size(), start + row_bytes));
+}
+
 // The name, the dimensions and the initial value. `result.size` comes in as that of one element.
 variable parse_declarator(lexer& in, variable result) {
   result.name = in.expect_name();
+  std::vector<std::uint64_t> lengths;
   bool unsized = false;
   while (in.accept("[")) {
     result.is_array = true;
-    if (in.at("]")) {
-      unsized = true;
-    } else {
-      result.size *= in.expect_integer(max_variable_size / std::max<std::uint64_t>(result.size, 1));
-    }
+    unsized |= in.at("]");
+    lengths.push_back(in.at("]") ? 1 : in.expect_integer(max_variable_size / std::max<std::uint64_t>(result.size, 1)));
+    result.size *= lengths.back();
     in.expect("]");
   }
-  if (in.accept("=")) parse_initial_value(in, result, 0);
+  if (in.accept("=")) parse_initial_value(in, result, lengths, 0);
   if (unsized) result.size = result.initial.size();
   if (result.initial.size() > result.size) in.fail("too many initial values for " + result.name);
   return result;
@@ -90,13 +106,15 @@ std::vector<variable> parse_parameters(lexer& in) {
 }  // namespace
 
 std::uint32_t type_bits(std::string_view type) {
-  static const std::map<std::string_view, std::uint32_t> bits = {
+  // A plain array, since a kernel may be parsed in an exit handler, after static objects have been destroyed.
+  using entry = std::pair<std::string_view, std::uint32_t>;
+  static constexpr entry bits[] = {
       {"pred", 1},  {"b8", 8},     {"u8", 8},      {"s8", 8},      {"b16", 16},    {"u16", 16},    {"s16", 16},
       {"f16", 16},  {"bf16", 16},  {"b32", 32},    {"u32", 32},    {"s32", 32},    {"f32", 32},    {"f16x2", 32},
       {"tf32", 32}, {"u16x2", 32}, {"s16x2", 32},  {"bf16x2", 32}, {"b64", 64},    {"u64", 64},    {"s64", 64},
       {"f64", 64},  {"b128", 128}, {"e4m3x2", 16}, {"e5m2x2", 16}, {"texref", 64}, {"surfref", 64}};
-  const auto found = bits.find(type);
-  return found == bits.end() ? 0 : found->second;
+  const entry* found = std::ranges::find(bits, type, &entry::first);
+  return found == std::end(bits) ? 0 : found->second;
 }
 
 std::optional<state_space> space_of_directive(std::string_view directive) {
@@ -151,6 +169,9 @@ variable parse_next_variable(lexer& in, const variable& earlier) {
   result.space = earlier.space;
   result.type = earlier.type;
   result.alignment = earlier.alignment;
+  result.link = earlier.link;
+  result.is_extern = earlier.is_extern;
+  result.is_managed = earlier.is_managed;
   result.size = type_bits(earlier.type) / 8;
   return parse_declarator(in, result);
 }

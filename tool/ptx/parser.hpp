@@ -10,6 +10,13 @@ std::uint32_t type_bits(std::string_view type);
 
 std::optional<state_space> space_of_directive(std::string_view directive);
 
+// Whether a constant expression comes next, and not a name.
+bool at_constant(lexer in);
+operand parse_constant(lexer& in);
+std::int64_t parse_integer_constant(lexer& in);
+// What follows a name in `name + 4` or `name - 4`, or else 0.
+std::int64_t parse_offset(lexer& in);
+
 // From the state space through the first name's initial value.
 variable parse_variable(lexer& in);
 // One more name, after a comma, with the type of an earlier one.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace warpmem::ptx {
 namespace {
@@ -40,6 +41,11 @@ std::string to_text(const operand& value) {
 }
 
 }  // namespace
+
+double operand::as_double() const {
+  if (kind == form::integer) return static_cast<double>(value);
+  return kind == form::float32 ? std::bit_cast<float>(static_cast<std::uint32_t>(value)) : std::bit_cast<double>(value);
+}
 
 bool instruction::has(std::string_view modifier) const {
   return std::ranges::find(modifiers, modifier) != modifiers.end();

@@ -53,6 +53,8 @@ struct operand {
   std::string name;
   std::int64_t value = 0;
   std::vector<operand> elements;
+
+  [[nodiscard]] double as_double() const;  // of a number
 };
 
 // Names declared inside nested braces get the suffix "@N", so a name means one thing in a whole function.
@@ -78,6 +80,9 @@ struct relocation {
   std::int64_t addend = 0;
 };
 
+// Which units see a definition. Of several with one name, the one that is latest in this list is linked.
+enum class linkage : std::uint8_t { internal, weak, visible };
+
 struct variable {
   std::string name;
   state_space space = state_space::global;
@@ -85,6 +90,7 @@ struct variable {
   std::uint64_t size = 0;
   std::uint32_t alignment = 1;
   bool is_array = false;
+  linkage link = linkage::internal;
   bool is_extern = false;
   bool is_managed = false;
   std::uint32_t scope = 0;            // which nested braces declare it; 0 for none

@@ -1,5 +1,5 @@
 // Each check passes on the last thing that is right, and stops on the first that is wrong.
-#include "executor/opcodes.hpp"
+#include "executor/instructions/opcodes.hpp"
 #include "kernel_fixture.hpp"
 #include "support/command.hpp"
 
@@ -122,7 +122,7 @@ TEST_F(checks, bulk_copies_guard_both_their_ends) {
   declarations = ".shared .align 16 .b8 tile[32]; .shared .b64 barrier;";
   const std::string load =
       "mbarrier.init.shared.b64 [barrier], 1; mbarrier.arrive.expect_tx.shared.b64 _, [barrier], 32;"
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [data], 32, [barrier];";
+      "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [tile], [data], 32, [barrier];";
   const std::string read = "ld.shared.u32 %r1, [tile+28];";
   EXPECT_REPORT(outcome(load + read, {}, {1}), "fault: read of shared memory that an asynchronous copy", "");
   EXPECT_EQ(outcome(load + "mbarrier.try_wait.parity.shared.b64 %p1, [barrier], 0;" + read, {}, {1}), "completed");
@@ -159,9 +159,17 @@ TEST_F(checks, what_is_unsupported_stops_only_when_it_is_reached) {
   EXPECT_REPORT(outcome("call missing;"), "unsupported: unsupported device function missing", "");
 }
 
+TEST_F(checks, a_launch_from_a_kernel_is_named) {
+  declarations = ".entry child() { ret; } .func cudaLaunchDeviceV2() { ret; }";
+  EXPECT_EQ(outcome("mov.u64 %rd1, child;"), "completed");
+  for (const std::string function : {"__cudaCDP2GetParameterBufferV2", "cudaLaunchDeviceV2"}) {
+    EXPECT_REPORT(outcome("call " + function + ";"), "unsupported: unsupported launch from a kernel", function);
+  }
+}
+
 TEST_F(checks, malformed_instructions_are_located) {
-  for (const char* body :
-       {"add.s32 %r1, id;", "add.s64 %rd1, id, 1;", "mov.u32 %r99, 1;", "bra nowhere;", "@id ret;"}) {
+  for (const char* body : {"add.s32 %r1, id;", "add.s64 %rd1, id, 1;", "mov.u32 %r99, 1;", "bra nowhere;", "@id ret;",
+                           "mov.u32 %r1, 1/0;", "mov.f32 %r1, 1.0+1;", "mov.f32 %r1, ~1.0;", "mov.u32 %r1, (1;"}) {
     EXPECT_THAT([&] { run(body); }, testing::ThrowsMessage<ptx::syntax_error>(testing::StartsWith("PTX line 5: ")))
         << body;
   }

@@ -14,15 +14,19 @@ class kernel_fixture : public testing::Test {
  protected:
   static constexpr std::size_t words = 1024;
 
-  launch_outcome run(const std::string& body, extent grid = {}, extent block = {32}, observer* watcher = nullptr) {
-    const std::string text = ".version 8.0\n.target sm_90\n.address_size 64\n" + declarations +
+  launch_outcome run(const std::string& body, extent grid = {}, extent block = {32},
+                     const std::vector<observer*>& observers = {}) {
+    const std::string header = ".version 8.0\n.target sm_90\n.address_size 64\n";
+    const std::string text = header + declarations +
                              ".entry k(.param .u64 pointer) {"
                              ".reg .b64 data, own, %rd<9>; .reg .b32 id, block, %r<9>; .reg .pred %p<9>;"
                              "ld.param.u64 data, [pointer]; mov.u32 id, %tid.x; mov.u32 block, %ctaid.x;"
                              "mad.wide.u32 own, id, 4, data;\n" +
                              body + "\n}";
-    return machine.launch(machine.load({text}).kernel("k"), {grid, block, dynamic_shared_bytes, false},
-                          std::as_bytes(std::span(&data.address, 1)), watcher);
+    std::vector<std::string> texts = {text};
+    for (const std::string& unit : other_units) texts.push_back(header + unit);
+    return machine.launch(machine.load(texts).kernel("k"), {grid, block, dynamic_shared_bytes, false},
+                          std::as_bytes(std::span(&data.address, 1)), observers);
   }
 
   // The report, after "fault: " or "unsupported: ", or else "completed".
@@ -46,6 +50,7 @@ class kernel_fixture : public testing::Test {
   device machine;
   const allocation& data = *machine.memory().allocate(4 * words, memory_kind::device);
   std::string declarations;
+  std::vector<std::string> other_units;  // that are linked with the kernel's
   std::uint32_t dynamic_shared_bytes = 0;
 };
 

@@ -21,11 +21,13 @@ struct recorder : observer {
     blocks.push_back(event.block);
   }
   void end_launch(const launch_info&, const launch_outcome& result) override { outcome = result; }
+  void executed(unsigned, std::uint32_t site, lane_mask) override { sites.push_back(site); }
 
   launch_plan plan;
   launch_outcome outcome;
   std::mutex guard;
   std::vector<lane_mask> masks;
+  std::vector<std::uint32_t> sites;
   std::vector<ptx::state_space> spaces;
   std::vector<std::uint64_t> last_addresses, blocks;
 };
@@ -35,7 +37,7 @@ const std::string mark = "st.global.u32 [own], id;";
 TEST_F(scheduling, lanes_meet_after_a_branch_wherever_the_text_puts_its_sides) {
   recorder seen;
   run("setp.lt.u32 %p1, id, 4; @%p1 bra far;" + mark + "join:" + mark + "ret; far:" + mark + "bra join;", {}, {32},
-      &seen);
+      {&seen});
   EXPECT_THAT(seen.masks, ElementsAre(0xfffffff0, 0xf, 0xffffffff));
 }
 
@@ -43,7 +45,7 @@ TEST_F(scheduling, lanes_meet_after_a_branch_that_some_return_from) {
   recorder seen;
   run("setp.ge.u32 %p1, id, 8; @%p1 bra join; setp.lt.u32 %p2, id, 4; @%p2 bra out;" + mark + "join:" + mark +
           "out: ret;",
-      {}, {32}, &seen);
+      {}, {32}, {&seen});
   EXPECT_THAT(seen.masks, ElementsAre(0xf0, 0xfffffff0));
 }
 
@@ -52,7 +54,7 @@ TEST_F(scheduling, lanes_meet_at_each_iteration_and_after_the_loop) {
   // Lane n goes round n + 1 times, and odd lanes go back early.
   run("mov.u32 %r1, 0; and.b32 %r2, id, 1; setp.ne.u32 %p2, %r2, 0; top: setp.gt.u32 %p1, %r1, id; @%p1 bra after;" +
           mark + "add.u32 %r1, %r1, 1; @%p2 bra top; bra top; after:" + mark,
-      {}, {4}, &seen);
+      {}, {4}, {&seen});
   EXPECT_THAT(seen.masks, ElementsAre(0xf, 0xe, 0xc, 0x8, 0xf));
 }
 
@@ -123,7 +125,7 @@ TEST_F(scheduling, a_generic_access_gives_an_event_for_each_space) {
   run("cvta.shared.u64 %rd2, first; cvta.shared.u64 %rd1, second; setp.lt.u32 %p1, id, 8; selp.b64 %rd1, own, %rd1, "
       "%p1;"
       "ld.u32 %r1, [%rd1+4];",
-      {}, {32}, &seen);
+      {}, {32}, {&seen});
   EXPECT_THAT(seen.masks, ElementsAre(0xff, 0xffffff00));
   EXPECT_THAT(seen.spaces, ElementsAre(ptx::state_space::global, ptx::state_space::shared));
   EXPECT_THAT(seen.last_addresses, ElementsAre(data.address + 32, 28));
@@ -132,15 +134,44 @@ TEST_F(scheduling, a_generic_access_gives_an_event_for_each_space) {
 TEST_F(scheduling, samples_are_spread_over_the_grid) {
   recorder seen;
   seen.plan.sample_blocks = 4;
-  run("ld.global.u32 %r1, [own];", {50, 20}, {32}, &seen);
+  run("ld.global.u32 %r1, [own];", {50, 20}, {32}, {&seen});
   EXPECT_THAT(seen.blocks, testing::UnorderedElementsAre(0, 250, 500, 750));
   EXPECT_EQ(seen.outcome.blocks_run, 4);
   EXPECT_EQ(seen.outcome.warp_instructions, 4 * 5);
 }
 
+TEST_F(scheduling, each_observer_hears_what_its_own_plan_asks_for) {
+  recorder first, second, silent;
+  first.plan.watched_sites = {0, 4, 4};
+  second.plan.watched_sites = {4};
+  silent.plan.observe = false;
+  run(mark, {}, {32}, {&first, &silent, &second});
+  EXPECT_THAT(first.sites, ElementsAre(0, 4));
+  EXPECT_THAT(second.sites, ElementsAre(4));
+  EXPECT_THAT(first.masks, ElementsAre(0xffffffff));
+  EXPECT_EQ(second.masks, first.masks);
+  EXPECT_THAT(silent.masks, testing::IsEmpty());
+  EXPECT_EQ(silent.outcome.blocks_run, 1);
+}
+
+TEST_F(scheduling, a_sample_is_as_large_as_any_observer_needs) {
+  recorder few, more, all;
+  few.plan.sample_blocks = 2;
+  more.plan.sample_blocks = 5;
+  EXPECT_EQ(run("", {20}, {32}, {&more, &few}).blocks_run, 5);
+  EXPECT_EQ(run("", {20}, {32}, {&all, &few}).blocks_run, 20);
+}
+
+TEST_F(scheduling, a_barrier_takes_its_number_and_count_from_registers) {
+  run("setp.ge.u32 %p1, id, 64; @%p1 bra last; mov.u32 %r1, 3; mov.u32 %r2, 64; setp.lt.u32 %p2, id, 40;"
+      "bar.sync %r1, %r2; bar.red.popc.u32 %r3, %r1, %r2, %p2; st.u32 [own], %r3; last: bar.sync 0;",
+      {}, {96});
+  EXPECT_THAT((std::array{word(0), word(63), word(64)}), ElementsAre(40, 40, 0));
+}
+
 TEST_F(scheduling, an_observer_hears_of_a_launch_that_faults) {
   recorder seen;
-  EXPECT_THROW(run(mark + "trap;", {}, {32}, &seen), fault);
+  EXPECT_THROW(run(mark + "trap;", {}, {32}, {&seen}), fault);
   EXPECT_FALSE(seen.outcome.completed);
   EXPECT_EQ(seen.masks.size(), 1);
 }

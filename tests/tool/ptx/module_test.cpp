@@ -56,7 +56,7 @@ TEST(ptx_module, reads_declarations) {
   ASSERT_EQ(variables.size(), 4);
   EXPECT_TRUE(variables[0].is_managed);
   EXPECT_EQ(variables[0].size, 8);
-  EXPECT_THAT(variables[0].initial, ElementsAre(1, 0, 0xfe, 0xff, 4, 3));
+  EXPECT_THAT(variables[0].initial, ElementsAre(1, 0, 0xfe, 0xff, 4, 3, 0, 0));
   EXPECT_THAT(variables[1].initial, ElementsAre(0, 0, 0xc0, 0x3f, 0, 0, 0, 0x40, 0, 0, 0x80, 0xbe));
   EXPECT_THAT(variables[2].relocations, ElementsAre(testing::FieldsAre(1, 1, 8, "table", 2)));
   EXPECT_TRUE(variables[3].is_extern);

@@ -4,20 +4,30 @@
 #include <cmath>
 
 #include "executor/instructions/instructions.hpp"
-#include "executor/instructions/lanes.hpp"
 #include "executor/instructions/soft_float.hpp"
-#include "executor/lowering/builder.hpp"
+#include "executor/machine/lanes.hpp"
 
 namespace warpmem::executor {
 namespace {
 
 using std::uint64_t;
 
-enum class operation : std::uint8_t { add, inc, dec, min, max, bit_and, bit_or, bit_xor, exchange, compare_exchange };
+enum class atomic_operation : std::uint8_t {
+  add,
+  inc,
+  dec,
+  min,
+  max,
+  bit_and,
+  bit_or,
+  bit_xor,
+  exchange,
+  compare_exchange
+};
 
 struct atomic_settings {
   data_type of;
-  operation what : 4;
+  atomic_operation what : 4;
   std::uint8_t count : 3;  // of a vector, in the first element's operation; 0 in the others
   std::uint8_t polls : 1;
   std::uint8_t element;
@@ -38,46 +48,45 @@ uint64_t add_halves(uint64_t old, uint64_t value, data_type of) {
   uint64_t result = 0;
   for (unsigned shift = 0; shift < of.bits; shift += 16) {
     const auto part = [&](uint64_t bits) { return to_double(decode(bits >> shift & 0xffff, of.element())); };
-    const exact_number sum = decode(std::bit_cast<uint64_t>(part(old) + part(value)), f64);
-    result |= encode(sum, of.element(), rounding::nearest_even) << shift;
+    result |= encode_nearest(part(old) + part(value), of.element()) << shift;
   }
   return result;
 }
 
-uint64_t apply(const atomic_settings& how, uint64_t old, uint64_t value, uint64_t replacement, bool is_global) {
+uint64_t updated_value(const atomic_settings& how, uint64_t old, uint64_t value, uint64_t replacement, bool is_global) {
   const uint64_t sign = how.of.is_signed() ? uint64_t{1} << (how.of.bits - 1) : 0;
   switch (how.what) {
-    case operation::add:
+    case atomic_operation::add:
       if (!how.of.is_float()) return old + value;
       return how.of.element().bits == 16 ? add_halves(old, value, how.of) : add_floats(old, value, how.of, is_global);
-    case operation::inc:
+    case atomic_operation::inc:
       return old >= value ? 0 : old + 1;
-    case operation::dec:
+    case atomic_operation::dec:
       return old == 0 || old > value ? value : old - 1;
-    case operation::min:
+    case atomic_operation::min:
       return std::min(old ^ sign, value ^ sign) ^ sign;
-    case operation::max:
+    case atomic_operation::max:
       return std::max(old ^ sign, value ^ sign) ^ sign;
-    case operation::bit_and:
+    case atomic_operation::bit_and:
       return old & value;
-    case operation::bit_or:
+    case atomic_operation::bit_or:
       return old | value;
-    case operation::bit_xor:
+    case atomic_operation::bit_xor:
       return old ^ value;
-    case operation::exchange:
+    case atomic_operation::exchange:
       return value;
     default:
       return old == value ? replacement : old;
   }
 }
 
-void exchange_128(warp& w, const op& o, unsigned lane, operation what, std::byte* bytes) {
+void exchange_128(warp& w, const op& o, unsigned lane, atomic_operation what, std::byte* bytes) {
   const auto get = [&](slot from) {
     return std::array{w.values<uint64_t>(from)[lane], w.values<uint64_t>(upper_half(from))[lane]};
   };
   std::array<uint64_t, 2> old;
   std::memcpy(old.data(), bytes, sizeof old);
-  if (what == operation::exchange || old == get(o.arg[1])) std::memcpy(bytes, get(o.arg[2]).data(), sizeof old);
+  if (what == atomic_operation::exchange || old == get(o.arg[1])) std::memcpy(bytes, get(o.arg[2]).data(), sizeof old);
   w.values<uint64_t>(o.arg[0])[lane] = old[0];
   w.values<uint64_t>(upper_half(o.arg[0]))[lane] = old[1];
 }
@@ -86,7 +95,7 @@ template <class T>
 uint64_t update(std::byte* bytes, const atomic_settings& how, uint64_t value, uint64_t replacement, bool is_global) {
   T old;
   std::memcpy(&old, bytes, sizeof old);
-  const auto updated = static_cast<T>(apply(how, old, static_cast<T>(value), replacement, is_global));
+  const auto updated = static_cast<T>(updated_value(how, old, static_cast<T>(value), replacement, is_global));
   std::memcpy(bytes, &updated, sizeof updated);
   return old;
 }
@@ -124,8 +133,9 @@ const op* atomic(warp& w, const op& o, lane_mask lanes) {
 void lower_atomic(builder& b) {
   const data_type of = b.type();
   const int found = b.which({"add", "inc", "dec", "min", "max", "and", "or", "xor", "exch", "cas"});
-  const auto what = static_cast<operation>(found);
-  if (found < 0 || (of.is_float() && what != operation::add) || (of.bits == 128 && what < operation::exchange)) {
+  const auto what = static_cast<atomic_operation>(found);
+  if (found < 0 || (of.is_float() && what != atomic_operation::add) ||
+      (of.bits == 128 && what < atomic_operation::exchange)) {
     builder::refuse();
   }
   const bool returns = b.is("atom");
@@ -136,17 +146,23 @@ void lower_atomic(builder& b) {
   const bool polls = returns && values.size() == 1 && b.registers.is_ever_read(b.operand(0).name);
   if (at.space != ptx::state_space::shared) {
     b.whole.is_ordered = true;
-    b.whole.may_wait_for_blocks |= polls && what >= operation::exchange;
+    b.whole.may_wait_for_blocks |= polls && what >= atomic_operation::exchange;
   }
 
+  // An element's result may be a later element's source, so a vector's results wait in temporaries.
+  const bool is_vector = values.size() > 1;
+  std::array<slot, 4> results{};
   for (std::size_t i = 0; i < values.size(); ++i) {
     const slot value = b.in_raw(values[i], of);
-    const slot replacement = what == operation::compare_exchange ? b.in_raw(position++, of) : value;
-    const slot result = returns ? b.out(b.elements(0)[i], of) : b.temporary(of);
+    const slot replacement = what == atomic_operation::compare_exchange ? b.in_raw(position++, of) : value;
+    results[i] = returns && !is_vector ? b.out(b.elements(0)[i], of) : b.temporary(of);
     const atomic_settings how{of, what, static_cast<std::uint8_t>(i == 0 ? values.size() : 0), polls,
                               static_cast<std::uint8_t>(i)};
-    b.emit(atomic, {result, value, replacement}, at).mode = std::bit_cast<decltype(op::mode)>(how);
+    b.emit(atomic, {results[i], value, replacement}, at).mode = std::bit_cast<decltype(op::mode)>(how);
     at.offset = static_cast<std::int64_t>(static_cast<uint64_t>(at.offset) + of.bits / 8);
+  }
+  for (std::size_t i = 0; returns && is_vector && i < values.size(); ++i) {
+    b.copy(b.out(b.elements(0)[i], of), results[i], of);
   }
   if (b.has("L2::cache_hint")) b.operand(position);
 }

@@ -2,8 +2,7 @@
 #include <algorithm>
 
 #include "executor/instructions/instructions.hpp"
-#include "executor/instructions/lanes.hpp"
-#include "executor/lowering/builder.hpp"
+#include "executor/machine/lanes.hpp"
 
 namespace warpmem::executor {
 namespace {

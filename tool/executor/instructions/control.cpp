@@ -1,25 +1,16 @@
 // Branches, calls and the ways to stop.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "executor/instructions/instructions.hpp"
-#include "executor/instructions/lanes.hpp"
-#include "executor/lowering/builder.hpp"
-#include "executor/report.hpp"
+#include "executor/machine/jumps.hpp"
+#include "executor/machine/lanes.hpp"
+#include "executor/machine/report.hpp"
 
 namespace warpmem::executor {
 namespace {
-
-// Calls `visit(value, lanes)` for each distinct value that the lanes hold.
-template <class T, class Visit>
-void for_each_distinct(const T* values, lane_mask lanes, Visit visit) {
-  while (lanes != 0) {
-    const T value = values[*lanes_of{lanes}];
-    lane_mask same = 0;
-    for (const unsigned lane : lanes_of{lanes}) same |= values[lane] == value ? lane_bits[lane] : 0;
-    visit(value, same);
-    lanes &= ~same;
-  }
-}
 
 // arg[0] is the index of the routine, and op::value that of the call_site.
 const op* call_directly(warp& w, const op& o, lane_mask lanes) {
@@ -46,6 +37,17 @@ const op* call_undefined(warp& w, const op& o, lane_mask lanes) {
   raise_unsupported(w, o, *lanes_of{lanes},
                     "unsupported device function " + ptx::demangle(call.operands[o.arg[0]].name) +
                         ", which is not in the program's PTX");
+}
+
+// What nvcc makes of <<<...>>> in a kernel, with the present device runtime and with the one before.
+bool starts_launch(std::string_view function) {
+  return std::ranges::any_of(std::array{"__cudaCDP2GetParameterBuffer", "__cudaCDP2LaunchDevice",
+                                        "cudaGetParameterBuffer", "cudaLaunchDevice", "cudaGraphLaunch"},
+                             [&](const char* prefix) { return function.starts_with(prefix); });
+}
+
+const op* launch_from_kernel(warp& w, const op& o, lane_mask lanes) {
+  raise_unsupported(w, o, *lanes_of{lanes}, "unsupported launch from a kernel (dynamic parallelism)");
 }
 
 const op* exit_thread(warp& w, const op& o, lane_mask lanes) { return w.exit(o, lanes); }
@@ -96,28 +98,6 @@ std::vector<byte_range> parameter_ranges(builder& b, std::size_t position) {
 
 }  // namespace
 
-const op* jump(warp& w, const op& o, lane_mask lanes) {
-  return lanes == w.active ? &o + o.value : w.branch(o, &o + o.value, lanes);
-}
-
-const op* jump_by_table(warp& w, const op& o, lane_mask lanes) {
-  const std::vector<std::uint32_t>& distances = w.current->code->jump_tables[o.value];
-  for_each_distinct(w.values<std::uint32_t>(o.arg[0]), lanes, [&](std::uint32_t index, lane_mask same) {
-    if (index >= distances.size()) raise_fault(w, o, *lanes_of{same}, "a branch index is out of range", {});
-    w.send(&o + distances[index], same);
-  });
-  return &o + 1;
-}
-
-const op* jump_back(warp& w, const op& o, lane_mask) { return w.loop_back(&o + o.value); }
-
-const op* return_to_caller(warp& w, const op& o, lane_mask lanes) { return w.leave_function(o, lanes); }
-
-const op* stop_as_unsupported(warp& w, const op& o, lane_mask lanes) {
-  raise_unsupported(w, o, *lanes_of{lanes},
-                    "unsupported instruction " + w.runner.launch.code.sites[o.site].instruction->mnemonic());
-}
-
 void lower_branch(builder& b) {
   b.operand(b.is("bra") ? 0 : 1);
   b.is("bra") ? b.emit(jump, {}) : b.emit(jump_by_table, {b.in(0, u32)});
@@ -139,6 +119,8 @@ void lower_call(builder& b) {
 
   if (b.registers.find(target.name)) {
     b.emit(call_through_pointer, {b.in(target, u64)}, index);
+  } else if (starts_launch(target.name)) {
+    b.emit(launch_from_kernel, {});
   } else if (const auto callee = b.context.find_routine(target.name)) {
     b.emit(call_directly, {*callee}, index);
   } else {

@@ -5,9 +5,8 @@
 
 #include "executor/instructions/half_bits.hpp"
 #include "executor/instructions/instructions.hpp"
-#include "executor/instructions/lanes.hpp"
 #include "executor/instructions/soft_float.hpp"
-#include "executor/lowering/builder.hpp"
+#include "executor/machine/lanes.hpp"
 
 namespace warpmem::executor {
 namespace {
@@ -137,7 +136,7 @@ handler fast_conversion(const conversion& how) {
   if (how.mode != rounding::nearest_even) return nullptr;
   const data_type other = (how.to == f32 ? how.from : how.to).element();
   if (other.kind == data_type::family::bfloat) return half_conversion<bf16_bits>(how);
-  if (other == f32.with_bits(16)) return half_conversion<f16_bits>(how);
+  if (other == f16) return half_conversion<f16_bits>(how);
   const bool is_small = !how.from.is_float() && how.from.bits < 32;
   if (is(f32, s32) || (how.to == f32 && is_small)) return each_lane<cast<float, int32_t>>;
   if (is(f32, u32)) return each_lane<cast<float, uint32_t>>;

@@ -5,8 +5,7 @@
 #include <cmath>
 
 #include "executor/instructions/instructions.hpp"
-#include "executor/instructions/lanes.hpp"
-#include "executor/lowering/builder.hpp"
+#include "executor/machine/lanes.hpp"
 
 namespace warpmem::executor {
 namespace {
@@ -16,23 +15,23 @@ float settle(float value) { return std::isnan(value) ? std::bit_cast<float>(0x7f
 double settle(double value) { return value; }
 
 // clang-format off
-template <class T> T add(T a, T b) { return settle(a + b); }
-template <class T> T subtract(T a, T b) { return settle(a - b); }
-template <class T> T multiply(T a, T b) { return settle(a * b); }
-template <class T> T multiply_add(T a, T b, T c) { return settle(std::fma(a, b, c)); }
-template <class T> T divide(T a, T b) { return settle(a / b); }
+template <class T> T float_add(T a, T b) { return settle(a + b); }
+template <class T> T float_subtract(T a, T b) { return settle(a - b); }
+template <class T> T float_multiply(T a, T b) { return settle(a * b); }
+template <class T> T float_multiply_add(T a, T b, T c) { return settle(std::fma(a, b, c)); }
+template <class T> T float_divide(T a, T b) { return settle(a / b); }
 template <class T> T reciprocal(T a) { return settle(1 / a); }
 template <class T> T root(T a) { return settle(std::sqrt(a)); }
 template <class T> T reciprocal_root(T a) { return settle(static_cast<T>(1 / std::sqrt(double{a}))); }
-template <class T> T absolute(T a) { return std::isnan(a) ? settle(a + a) : std::fabs(a); }
-template <class T> T negate(T a) { return std::isnan(a) ? settle(a + a) : -a; }
+template <class T> T float_absolute(T a) { return std::isnan(a) ? settle(a + a) : std::fabs(a); }
+template <class T> T float_negate(T a) { return std::isnan(a) ? settle(a + a) : -a; }
 template <class T> T copy_sign(T a, T b) { return std::copysign(b, a); }
 float sine(float a) { return settle(std::sin(a)); }
 float cosine(float a) { return settle(std::cos(a)); }
 float logarithm(float a) { return settle(std::log2(a)); }
 float exponential(float a) { return settle(std::exp2(a)); }
 float hyperbolic_tangent(float a) { return settle(std::tanh(a)); }
-float saturate(float a) { return a > 0 ? (a < 1 ? a : 1) : 0; }
+float float_saturate(float a) { return a > 0 ? (a < 1 ? a : 1) : 0; }
 // clang-format on
 
 std::uint32_t flush(std::uint32_t a) { return (a & 0x7f800000) == 0 ? a & 0x80000000 : a; }
@@ -42,9 +41,11 @@ std::uint32_t flush(std::uint32_t a) { return (a & 0x7f800000) == 0 ? a & 0x8000
 float unless_tiny(float result, double precise) {
   return std::fabs(static_cast<float>(precise * 0x1p32)) < 0x1p-94F ? std::copysign(0.0F, result) : result;
 }
-float multiply_flushed(float a, float b) { return unless_tiny(multiply(a, b), double{a} * b); }
-float multiply_add_flushed(float a, float b, float c) { return unless_tiny(multiply_add(a, b, c), double{a} * b + c); }
-float divide_flushed(float a, float b) { return unless_tiny(divide(a, b), double{a} / b); }
+float multiply_flushed(float a, float b) { return unless_tiny(float_multiply(a, b), double{a} * b); }
+float multiply_add_flushed(float a, float b, float c) {
+  return unless_tiny(float_multiply_add(a, b, c), double{a} * b + c);
+}
+float divide_flushed(float a, float b) { return unless_tiny(float_divide(a, b), double{a} / b); }
 
 // A GPU multiplies by the reciprocal, which is 0 for a huge divisor.
 float divide_approximately(float a, float b) {
@@ -66,25 +67,25 @@ std::uint64_t on_upper_half(std::uint64_t a) {
   return std::isnan(result) ? 0x7fffffffULL << 32 : truncate(std::bit_cast<std::uint64_t>(result));
 }
 
-struct form {
+struct float_form {
   std::string_view opcode;
   unsigned sources;
   handler for_f32, for_f64;
 };
 
 #define WARPMEM_BOTH(function) each_lane<function<float>>, each_lane<function<double>>
-constexpr form forms[] = {
-    {"add", 2, WARPMEM_BOTH(add)},
-    {"sub", 2, WARPMEM_BOTH(subtract)},
-    {"mul", 2, WARPMEM_BOTH(multiply)},
-    {"fma", 3, WARPMEM_BOTH(multiply_add)},
-    {"mad", 3, WARPMEM_BOTH(multiply_add)},
-    {"div", 2, WARPMEM_BOTH(divide)},
+constexpr float_form float_forms[] = {
+    {"add", 2, WARPMEM_BOTH(float_add)},
+    {"sub", 2, WARPMEM_BOTH(float_subtract)},
+    {"mul", 2, WARPMEM_BOTH(float_multiply)},
+    {"fma", 3, WARPMEM_BOTH(float_multiply_add)},
+    {"mad", 3, WARPMEM_BOTH(float_multiply_add)},
+    {"div", 2, WARPMEM_BOTH(float_divide)},
     {"rcp", 1, WARPMEM_BOTH(reciprocal)},
     {"sqrt", 1, WARPMEM_BOTH(root)},
     {"rsqrt", 1, WARPMEM_BOTH(reciprocal_root)},
-    {"abs", 1, WARPMEM_BOTH(absolute)},
-    {"neg", 1, WARPMEM_BOTH(negate)},
+    {"abs", 1, WARPMEM_BOTH(float_absolute)},
+    {"neg", 1, WARPMEM_BOTH(float_negate)},
     {"copysign", 2, WARPMEM_BOTH(copy_sign)},
     {"min", 2, each_lane<extreme<float, false, false>>, each_lane<extreme<double, false, false>>},
     {"max", 2, each_lane<extreme<float, true, false>>, each_lane<extreme<double, true, false>>},
@@ -132,11 +133,11 @@ bool is_in_classes(T a, std::uint32_t classes) {
 
 slot flush_subnormal(builder& b, slot value) { return b.compute(each_lane<flush>, f32, {value}); }
 
-const op* saturate_float(warp& w, const op& o, lane_mask lanes) { return each_lane<saturate>(w, o, lanes); }
+const op* saturate_float(warp& w, const op& o, lane_mask lanes) { return each_lane<float_saturate>(w, o, lanes); }
 
 void lower_float_arithmetic(builder& b) {
   const data_type of = b.type();
-  const form& found = *std::ranges::find(forms, b.source.opcode, &form::opcode);
+  const float_form& found = *std::ranges::find(float_forms, b.source.opcode, &float_form::opcode);
   handler run = special_form(b, of);
   if (run == nullptr) run = of == f32 ? found.for_f32 : found.for_f64;
   const bool flushes = of == f32 && b.has("ftz");

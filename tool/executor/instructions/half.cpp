@@ -4,21 +4,22 @@
 
 #include "executor/instructions/half_bits.hpp"
 #include "executor/instructions/instructions.hpp"
-#include "executor/instructions/lanes.hpp"
 #include "executor/instructions/soft_float.hpp"
-#include "executor/lowering/builder.hpp"
+#include "executor/machine/lanes.hpp"
 
 namespace warpmem::executor {
 namespace {
 
-enum class operation : std::uint8_t { abs, neg, ex2, tanh, add, sub, mul, min, max, fma };
+enum class half_operation : std::uint8_t { abs, neg, ex2, tanh, add, sub, mul, min, max, fma };
 constexpr std::string_view operation_names[] = {"abs", "neg", "ex2", "tanh", "add", "sub", "mul", "min", "max", "fma"};
 
-unsigned source_count(operation what) { return what == operation::fma ? 3 : what >= operation::add ? 2 : 1; }
+unsigned source_count(half_operation what) {
+  return what == half_operation::fma ? 3 : what >= half_operation::add ? 2 : 1;
+}
 
 struct half_settings {
   data_type of;
-  operation what;
+  half_operation what;
   bool flushes, saturates, relu, keeps_nan;
 };
 
@@ -43,25 +44,25 @@ exact_number exact_sum(double a, double b) {
 
 exact_number evaluate(const half_settings& how, double a, double b, double c) {
   switch (how.what) {
-    case operation::abs:
+    case half_operation::abs:
       return exactly(std::fabs(a));
-    case operation::neg:
+    case half_operation::neg:
       return exactly(-a);
-    case operation::ex2:
+    case half_operation::ex2:
       return exactly(std::exp2(a));
-    case operation::tanh:
+    case half_operation::tanh:
       return exactly(std::tanh(a));
-    case operation::add:
+    case half_operation::add:
       return exact_sum(a, b);
-    case operation::sub:
+    case half_operation::sub:
       return exact_sum(a, -b);
-    case operation::mul:
+    case half_operation::mul:
       return exactly(a * b);
-    case operation::fma:
+    case half_operation::fma:
       return exact_sum(a * b, c);
     default:
       if (std::isnan(a) || std::isnan(b)) return exactly(std::isnan(a) == how.keeps_nan ? a : b);
-      return exactly((a == b ? std::signbit(a) : a < b) == (how.what == operation::min) ? a : b);
+      return exactly((a == b ? std::signbit(a) : a < b) == (how.what == half_operation::min) ? a : b);
   }
 }
 
@@ -100,20 +101,20 @@ const op* half_arithmetic(warp& w, const op& o, lane_mask lanes) {
 }
 
 // The forms with no modifier, in float. It has over twice the precision, so a sum or a product may be rounded twice.
-template <class Format, operation What, bool IsPair>
+template <class Format, half_operation What, bool IsPair>
 [[gnu::always_inline]] inline std::uint32_t plain(std::uint32_t a, std::uint32_t b, std::uint32_t c) {
   const float x = Format::widen(a), y = Format::widen(b);
-  const std::uint32_t low = Format::narrow(What == operation::add   ? x + y
-                                           : What == operation::sub ? x - y
-                                           : What == operation::mul ? x * y
-                                                                    : multiply_add_to_odd(x, y, Format::widen(c)));
+  const std::uint32_t low = Format::narrow(What == half_operation::add   ? x + y
+                                           : What == half_operation::sub ? x - y
+                                           : What == half_operation::mul ? x * y
+                                                                         : multiply_add_to_odd(x, y, Format::widen(c)));
   if constexpr (IsPair) return low | plain<Format, What, false>(a >> 16, b >> 16, c >> 16) << 16;
   return low;
 }
 
 template <class Format, bool IsPair>
-handler plain_handler(operation what) {
-  using enum operation;
+handler plain_handler(half_operation what) {
+  using enum half_operation;
   if (what == add) return each_lane<plain<Format, add, IsPair>>;
   if (what == sub) return each_lane<plain<Format, sub, IsPair>>;
   if (what == mul) return each_lane<plain<Format, mul, IsPair>>;
@@ -137,7 +138,7 @@ slot half_to_float(builder& b, slot value, data_type of, unsigned element) {
 
 void lower_half_arithmetic(builder& b) {
   const data_type of = b.type();
-  const auto what = static_cast<operation>(std::ranges::find(operation_names, b.source.opcode) - operation_names);
+  const auto what = static_cast<half_operation>(std::ranges::find(operation_names, b.source.opcode) - operation_names);
   std::array<slot, 3> sources{};
   for (unsigned i = 0; i < sources.size(); ++i) sources[i] = i < source_count(what) ? b.in_raw(i + 1, of) : sources[0];
   const auto find_plain = of.kind == data_type::family::bfloat

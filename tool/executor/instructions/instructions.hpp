@@ -1,13 +1,9 @@
 // The lowering functions that the opcode table names, by the file that defines them.
 #pragma once
 
-#include "executor/code.hpp"
-#include "executor/data_type.hpp"
+#include "executor/lowering/builder.hpp"
 
 namespace warpmem::executor {
-
-class builder;
-using lowering = void(builder&);
 
 // integer.cpp
 lowering lower_integer_sum, lower_integer_product, lower_integer_binary, lower_integer_sign, lower_sad;
@@ -46,12 +42,5 @@ lowering lower_barrier, lower_collective, lower_activemask;
 lowering lower_branch, lower_call, lower_stack, lower_stop, lower_nanosleep;
 // system_calls.cpp: the handler for a call of vprintf, malloc and the like, or null.
 handler find_system_call(builder& b, const std::string& name);
-
-// The handlers that lay-out emits or completes. A jump's value is its distance in operations.
-const op* jump(warp& w, const op& o, lane_mask lanes);
-const op* jump_by_table(warp& w, const op& o, lane_mask lanes);
-const op* jump_back(warp& w, const op& o, lane_mask lanes);
-const op* return_to_caller(warp& w, const op& o, lane_mask lanes);
-const op* stop_as_unsupported(warp& w, const op& o, lane_mask lanes);
 
 }  // namespace warpmem::executor

@@ -2,8 +2,7 @@
 #include <algorithm>
 
 #include "executor/instructions/instructions.hpp"
-#include "executor/instructions/lanes.hpp"
-#include "executor/lowering/builder.hpp"
+#include "executor/machine/lanes.hpp"
 
 namespace warpmem::executor {
 namespace {
@@ -85,7 +84,7 @@ const op* in_shared(warp& w, const op& o, lane_mask lanes) {
   if (std::uint64_t{highest} + width > within.size || ((low_bits | within.address) & (width - 1)) != 0) {
     return in_memory<T, Stores>(w, o, lanes);
   }
-  if (w.runner.launch.watcher != nullptr) {
+  if (w.runner.launch.observers.wants_accesses()) {
     lane_addresses reported;
     WARPMEM_EACH_LANE(i) reported[i] = within.reported_address + offsets[i];
     notify(w, o, lanes, {Stores ? access_kind::store : access_kind::load, state_space::shared, width}, reported);

@@ -1,7 +1,6 @@
 // mov, and conversion between address spaces.
 #include "executor/instructions/instructions.hpp"
-#include "executor/instructions/lanes.hpp"
-#include "executor/lowering/builder.hpp"
+#include "executor/machine/lanes.hpp"
 
 namespace warpmem::executor {
 namespace {
@@ -53,20 +52,40 @@ void lower_split(builder& b, data_type whole, data_type part, std::span<const pt
   }
 }
 
-const op* is_in_space(warp& w, const op& o, lane_mask lanes) {
+// The results may be among the sources, as in a swap.
+void lower_vector_move(builder& b, data_type element) {
+  const std::span<const ptx::operand> results = b.elements(0), sources = b.elements(1);
+  const std::size_t length = b.has("v4") ? 4 : 2;
+  if (results.size() != length || sources.size() != length) builder::refuse();
+  std::array<slot, 4> saved{};
+  for (std::size_t i = 0; i < length; ++i) {
+    saved[i] = b.temporary(element);
+    b.copy(saved[i], b.in_raw(sources[i], element), element);
+  }
+  for (std::size_t i = 0; i < length; ++i) b.copy(b.out(results[i], element), saved[i], element);
+}
+
+bool is_in_space(uint64_t address, state_space space) {
+  const auto is_in = [&](uint64_t window) { return address_map::in_window(address, window); };
+  switch (space) {
+    case state_space::shared:
+      return is_in(address_map::shared_window);
+    case state_space::local:
+      return is_in(address_map::local_window);
+    case state_space::constant:
+      return is_in(address_map::constant_window);
+    case state_space::parameter:
+      return is_in(address_map::parameter_window);
+    default:  // kernel parameters count as global memory too
+      return !is_in(address_map::shared_window) && !is_in(address_map::local_window) &&
+             !is_in(address_map::constant_window);
+  }
+}
+
+const op* test_space(warp& w, const op& o, lane_mask lanes) {
   lane_mask truths = 0;
   for (const unsigned lane : lanes_of{lanes}) {
-    const uint64_t address = w.values<uint64_t>(o.arg[1])[lane];
-    const uint64_t window = (address - address_map::shared_window) / address_map::window_size;
-    bool is_inside = window > 1;  // constants and parameters are within the global window
-    if (o.space == state_space::shared) is_inside = window == 0;
-    if (o.space == state_space::local) is_inside = window == 1;
-    if (o.space == state_space::parameter) is_inside = window == 2;
-    if (o.space == state_space::constant) {
-      const allocation* found = w.runner.launch.machine.memory().find(address);
-      is_inside = found != nullptr && found->kind == memory_kind::constant;
-    }
-    if (is_inside) truths |= lane_bits[lane];
+    if (is_in_space(w.values<uint64_t>(o.arg[1])[lane], o.space)) truths |= lane_bits[lane];
   }
   write_predicate(w, o.arg[0], truths, lanes);
   return &o + 1;
@@ -76,6 +95,7 @@ const op* is_in_space(warp& w, const op& o, lane_mask lanes) {
 
 void lower_mov(builder& b) {
   const data_type whole = b.type();
+  if (b.has("v2") || b.has("v4")) return lower_vector_move(b, whole);
   const std::span<const ptx::operand> results = b.elements(0), sources = b.elements(1);
   const std::size_t count = results.size() * sources.size();
   if (count == 1) {
@@ -88,10 +108,14 @@ void lower_mov(builder& b) {
   sources.size() > 1 ? lower_join(b, whole, part, sources) : lower_split(b, whole, part, results);
 }
 
-// Global, constant and kernel parameter addresses are generic ones already.
+// Global, constant and kernel parameter addresses are generic ones already, unless the program has cut them short.
 void lower_cvta(builder& b) {
   const state_space space = b.space();
   const slot source = b.in(1, u64);
+  if (space == state_space::constant && !b.has("to")) {
+    b.emit(each_lane<address_map::of_constant>, {b.out(0, u64), source});
+    return;
+  }
   if (space != state_space::shared && space != state_space::local) return b.copy(b.out(0, u64), source, u64);
   const uint64_t window = space == state_space::shared ? address_map::shared_window : address_map::local_window;
   b.emit(each_lane<add_window>, {b.out(0, u64), source, b.constant(b.has("to") ? 0 - window : window, u64)});
@@ -99,7 +123,7 @@ void lower_cvta(builder& b) {
 
 void lower_isspacep(builder& b) {
   const state_space space = b.space();
-  b.emit(is_in_space, {b.out(0, pred), b.in(1, u64)}).space = space;
+  b.emit(test_space, {b.out(0, pred), b.in(1, u64)}).space = space;
 }
 
 }  // namespace warpmem::executor

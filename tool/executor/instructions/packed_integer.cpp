@@ -2,8 +2,7 @@
 #include <algorithm>
 
 #include "executor/instructions/instructions.hpp"
-#include "executor/instructions/lanes.hpp"
-#include "executor/lowering/builder.hpp"
+#include "executor/machine/lanes.hpp"
 
 namespace warpmem::executor {
 namespace {
@@ -13,16 +12,16 @@ std::int32_t element(std::uint32_t word, unsigned index, unsigned bits, bool is_
   return is_signed ? static_cast<std::int32_t>(top) >> (32 - bits) : static_cast<std::int32_t>(top >> (32 - bits));
 }
 
-enum class operation : std::uint8_t { add, subtract, average, distance, min, max, eq, ne, lt, le, gt, ge };
+enum class packed_operation : std::uint8_t { add, subtract, average, distance, min, max, eq, ne, lt, le, gt, ge };
 
 struct packed_settings {
-  operation what = operation::add;
+  packed_operation what = packed_operation::add;
   std::uint8_t bits = 16;
   bool result_signed = false, a_signed = false, b_signed = false;
   bool saturates = false, accumulates = false, relu = false;
 };
 
-std::int32_t combine(operation what, std::int32_t a, std::int32_t b) {
+std::int32_t combine_elements(packed_operation what, std::int32_t a, std::int32_t b) {
   const std::int32_t results[] = {a + b,           a - b,          (a + b + (a + b >= 0 ? 1 : 0)) >> 1,
                                   std::abs(a - b), std::min(a, b), std::max(a, b),
                                   a == b,          a != b,         a<b, a <= b, a> b,
@@ -38,8 +37,8 @@ const op* packed(warp& w, const op& o, lane_mask lanes) {
     const auto word = [&](int position) { return w.values<std::uint32_t>(o.arg[position])[lane]; };
     std::uint32_t result = how.accumulates ? word(3) : 0;
     for (unsigned i = 0; i < 32U / how.bits; ++i) {
-      std::int32_t value =
-          combine(how.what, element(word(1), i, how.bits, how.a_signed), element(word(2), i, how.bits, how.b_signed));
+      std::int32_t value = combine_elements(how.what, element(word(1), i, how.bits, how.a_signed),
+                                            element(word(2), i, how.bits, how.b_signed));
       if (how.saturates) value = std::clamp(value, lowest, lowest + ones);
       if (how.relu) value = std::max(value, 0);
       result += how.accumulates ? value : static_cast<std::uint32_t>(value & ones) << (i * how.bits);
@@ -82,7 +81,7 @@ void lower_dot_product(builder& b) {
 
 void lower_packed_integer(builder& b) {
   packed_settings how;
-  how.what = b.is("add") ? operation::add : b.is("min") ? operation::min : operation::max;
+  how.what = b.is("add") ? packed_operation::add : b.is("min") ? packed_operation::min : packed_operation::max;
   how.a_signed = how.b_signed = b.type().is_signed();
   how.relu = b.has("relu");
   b.emit(packed, {b.out(0, u32), b.in(1, u32), b.in(2, u32)}, pack(how));
@@ -97,7 +96,7 @@ void lower_video(builder& b) {
   const int comparison = compares ? b.which({"eq", "ne", "lt", "le", "gt", "ge"}) : 0;
   if (comparison < 0 || b.operand(0).name.find('.') != std::string::npos) builder::refuse();
   packed_settings how;
-  how.what = static_cast<operation>(position + comparison);
+  how.what = static_cast<packed_operation>(position + comparison);
   how.bits = opcode.ends_with('4') ? 8 : 16;
   how.result_signed = b.type(0).is_signed();
   how.a_signed = b.type(compares ? 0 : 1).is_signed();

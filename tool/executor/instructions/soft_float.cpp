@@ -6,7 +6,6 @@
 namespace warpmem::executor {
 namespace {
 
-using family = data_type::family;
 using form = exact_number::form;
 
 struct format {
@@ -19,10 +18,10 @@ struct format {
 };
 
 format format_of(data_type type) {
-  if (type.kind == family::bfloat) return {8, 7};
-  if (type.kind == family::tf32) return {8, 10, 13};
-  if (type.kind == family::e4m3) return {4, 3};
-  if (type.kind == family::e5m2) return {5, 2};
+  if (type.kind == data_type::family::bfloat) return {8, 7};
+  if (type.kind == data_type::family::tf32) return {8, 10, 13};
+  if (type.kind == data_type::family::e4m3) return {4, 3};
+  if (type.kind == data_type::family::e5m2) return {5, 2};
   return type.bits == 16 ? format{5, 10} : type.bits == 32 ? format{8, 23} : format{11, 52};
 }
 
@@ -51,7 +50,7 @@ exact_number decode(std::uint64_t bits, data_type of, bool flushes) {
   const std::uint64_t unit = std::uint64_t{1} << shape.fraction_bits;
   const std::uint64_t fraction = magnitude & (unit - 1);
   // e4m3 has no infinity, and one NaN.
-  if (magnitude >= (of.kind == family::e4m3 ? shape.all_ones() : shape.infinity())) {
+  if (magnitude >= (of.kind == data_type::family::e4m3 ? shape.all_ones() : shape.infinity())) {
     return {fraction == 0 ? form::infinite : form::nan, is_negative, 0, fraction << (64 - shape.fraction_bits)};
   }
   const int field = static_cast<int>(magnitude >> shape.fraction_bits);
@@ -69,7 +68,7 @@ std::uint64_t encode(const exact_number& value, data_type as, rounding mode, boo
   const format shape = format_of(as);
   const std::uint64_t sign = std::uint64_t{value.is_negative} << shape.sign_position();
   if (value.kind == form::nan) return as == f64 ? encode_nan(value, as) : shape.all_ones() << shape.padding;
-  const std::uint64_t largest = (as.kind == family::e4m3 ? shape.all_ones() : shape.infinity()) - 1;
+  const std::uint64_t largest = (as.kind == data_type::family::e4m3 ? shape.all_ones() : shape.infinity()) - 1;
   std::uint64_t magnitude = 0;
   if (value.kind == form::infinite) {
     magnitude = stays_finite ? largest : largest + 1;
@@ -108,6 +107,10 @@ exact_number round_to_integer(exact_number value, rounding mode) {
 
 double to_double(const exact_number& value) {
   return std::bit_cast<double>(encode(value, f64, rounding::nearest_even));
+}
+
+std::uint64_t encode_nearest(double value, data_type as) {
+  return encode(decode(std::bit_cast<std::uint64_t>(value), f64), as, rounding::nearest_even);
 }
 
 }  // namespace warpmem::executor

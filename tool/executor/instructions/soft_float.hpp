@@ -1,7 +1,7 @@
 // Exact conversion between the floating-point formats, most of which the host does not have.
 #pragma once
 
-#include "executor/data_type.hpp"
+#include "executor/machine/data_type.hpp"
 
 namespace warpmem::executor {
 
@@ -28,5 +28,7 @@ exact_number flush_tiny(exact_number value, data_type as, rounding mode);
 exact_number round_to_integer(exact_number value, rounding mode);
 
 double to_double(const exact_number& value);
+// The bits of the nearest number of a type, such as f16.
+std::uint64_t encode_nearest(double value, data_type as);
 
 }  // namespace warpmem::executor

@@ -1,9 +1,8 @@
 #include <algorithm>
 
 #include "executor/instructions/instructions.hpp"
-#include "executor/instructions/lanes.hpp"
-#include "executor/lowering/builder.hpp"
-#include "executor/report.hpp"
+#include "executor/machine/lanes.hpp"
+#include "executor/machine/report.hpp"
 
 namespace warpmem::executor {
 namespace {
@@ -48,6 +47,13 @@ uint64_t read_clock(warp& w, std::int64_t) {
   return w.parent.clock += 1000;
 }
 
+// A GPU hands shared memory out in units, and does not count the part that the system reserves.
+uint32_t total_shared(warp& w, std::int64_t) {
+  constexpr uint32_t unit = 128;
+  const uint32_t used = w.parent.shared_memory.size() - w.parent.shared_regions[kernel::reserved_shared_index].size;
+  return (used + unit - 1) / unit * unit;
+}
+
 // clang-format off
 uint32_t lane_id(unsigned lane) { return lane; }
 uint32_t mask_eq(unsigned lane) { return lane_bits[lane]; }
@@ -59,10 +65,10 @@ uint32_t block_size(warp& w, std::int64_t axis) { return component(w.runner.laun
 uint32_t grid_size(warp& w, std::int64_t axis) { return component(w.runner.launch.config.grid, axis); }
 uint32_t block_index(warp& w, std::int64_t axis) { return component(w.parent.position, axis); }
 uint32_t warp_id(warp& w, std::int64_t) { return w.index; }
+uint32_t warp_slots(warp& w, std::int64_t) { return w.runner.launch.machine.settings.gpu->threads_per_multiprocessor / warp_size; }
 uint32_t multiprocessors(warp& w, std::int64_t) { return w.runner.launch.machine.settings.multiprocessors; }
 uint32_t multiprocessor(warp& w, std::int64_t) { return w.parent.id % multiprocessors(w, 0); }
 uint32_t dynamic_shared(warp& w, std::int64_t) { return w.runner.launch.config.dynamic_shared_bytes; }
-uint32_t total_shared(warp& w, std::int64_t) { return w.parent.shared_memory.size(); }
 uint32_t clock_word(warp& w, std::int64_t shift) { return read_clock(w, 0) >> shift; }
 uint32_t workspace_word(warp& w, std::int64_t shift) { return w.runner.launch.grid_workspace >> shift; }
 uint32_t fixed(warp&, std::int64_t value) { return value; }
@@ -92,9 +98,8 @@ constexpr special_register special_registers[] = {
     {"%lanemask_le", by_lane<mask_le>},
     {"%lanemask_gt", by_lane<mask_gt>},
     {"%lanemask_ge", by_lane<mask_ge>},
-    {"WARP_SZ", uniform<fixed>, warp_size},
     {"%warpid", uniform<warp_id>},
-    {"%nwarpid", uniform<fixed>, 64},
+    {"%nwarpid", uniform<warp_slots>},
     {"%smid", uniform<multiprocessor>},
     {"%nsmid", uniform<multiprocessors>},
     {"%dynamic_smem_size", uniform<dynamic_shared>},

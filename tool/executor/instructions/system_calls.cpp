@@ -5,8 +5,7 @@
 #include <cstdio>
 
 #include "executor/instructions/instructions.hpp"
-#include "executor/lowering/builder.hpp"
-#include "executor/report.hpp"
+#include "executor/machine/report.hpp"
 
 namespace warpmem::executor {
 namespace {
@@ -135,7 +134,7 @@ void fail_assertion(const invocation& call) {
 }
 
 void allocate(const invocation& call) {
-  device& machine = call.w.runner.launch.machine;
+  device_resources& machine = call.w.runner.launch.machine;
   const std::uint64_t size = call.argument(0), limit = machine.settings.heap_bytes;
   const bool fits = size <= limit && machine.memory().bytes_in_use(memory_kind::heap) <= limit - size;
   const allocation* made = fits ? machine.memory().allocate(size, memory_kind::heap) : nullptr;

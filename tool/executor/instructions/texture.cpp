@@ -2,10 +2,9 @@
 #include <algorithm>
 
 #include "executor/instructions/instructions.hpp"
-#include "executor/instructions/lanes.hpp"
 #include "executor/instructions/soft_float.hpp"
-#include "executor/lowering/builder.hpp"
-#include "executor/report.hpp"
+#include "executor/machine/lanes.hpp"
+#include "executor/machine/report.hpp"
 
 namespace warpmem::executor {
 namespace {
@@ -15,7 +14,7 @@ std::uint32_t read_channel(const linear_texture& texture, const std::byte* bytes
   std::uint32_t bits = 0;
   std::memcpy(&bits, bytes, texture.channel_bytes);
   if (texture.channel_bytes == 4) return bits;
-  if (texture.kind == format::floating) return encode(decode(bits, f32.with_bits(16)), f32, rounding::nearest_even);
+  if (texture.kind == format::floating) return encode(decode(bits, f16), f32, rounding::nearest_even);
   const unsigned unused = 32 - 8 * texture.channel_bytes;
   const bool is_signed = texture.kind == format::signed_integer;
   const std::int32_t value =

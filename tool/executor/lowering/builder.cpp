@@ -1,7 +1,6 @@
 #include "executor/lowering/builder.hpp"
 
-#include "executor/instructions/instructions.hpp"
-#include "executor/instructions/lanes.hpp"
+#include "executor/machine/lanes.hpp"
 
 namespace warpmem::executor {
 namespace {
@@ -98,9 +97,7 @@ slot builder::immediate(const ptx::operand& from, data_type as) {
   if ((as != f32 && as != f64) || from.kind == (as == f32 ? form::float32 : form::float64)) {
     return constant(from.value, as);
   }
-  double value = std::bit_cast<double>(from.value);
-  if (from.kind == form::integer) value = static_cast<double>(from.value);
-  if (from.kind == form::float32) value = std::bit_cast<float>(static_cast<std::uint32_t>(from.value));
+  const double value = from.as_double();
   return as == f32 ? constant(std::bit_cast<std::uint32_t>(static_cast<float>(value)), as)
                    : constant(std::bit_cast<std::uint64_t>(value), as);
 }
@@ -134,7 +131,7 @@ slot builder::in_raw(const ptx::operand& from, data_type as) {
     return found->where;
   }
   if (const auto target = context.find_symbol(from.name)) return address_of_symbol(*target, from.value, as);
-  if (const auto special = lower_special_register(*this, from.name, as)) return *special;
+  if (const auto special = context.read_special_register(*this, from.name, as)) return *special;
   refuse();
 }
 

@@ -1,11 +1,9 @@
 // What an instruction's lowering function works with: it reads modifiers and operands, and emits operations.
 #pragma once
 
-#include <cstring>
-
-#include "executor/access.hpp"
-#include "executor/data_type.hpp"
 #include "executor/lowering/registers.hpp"
+#include "executor/machine/access.hpp"
+#include "executor/machine/data_type.hpp"
 
 namespace warpmem::executor {
 
@@ -19,12 +17,24 @@ struct symbol {
   bool is_in_frame = false;
 };
 
+class builder;
+using lowering = void(builder&);
+
+// The meaning of instructions, which lowering is given and does not know by itself.
+struct instruction_set {
+  // Null for an instruction that is not supported.
+  lowering* (*find)(const ptx::instruction& source);
+  // Emits the read of %tid.x or the like. Gives nothing for any other name.
+  std::optional<slot> (*read_special_register)(builder& b, const std::string& name, data_type as);
+};
+
 // What the builder needs to know of the kernel and the function around an instruction.
 class lowering_context {
  public:
   virtual ~lowering_context() = default;
   virtual std::optional<symbol> find_symbol(const std::string& name) = 0;
   virtual std::optional<std::uint32_t> find_routine(const std::string& name) = 0;
+  virtual std::optional<slot> read_special_register(builder& b, const std::string& name, data_type as) = 0;
   virtual slot constant(std::uint64_t bits, std::uint32_t width) = 0;
 };
 
@@ -85,20 +95,5 @@ class builder {
   std::uint64_t used_operands_ = 0;
   std::vector<op> deferred_;
 };
-
-// Keeps a small struct of settings in op::value, and reads it back.
-template <class Settings>
-std::int64_t pack(const Settings& settings) {
-  static_assert(sizeof settings <= sizeof(std::int64_t));
-  std::int64_t value = 0;
-  std::memcpy(&value, &settings, sizeof settings);
-  return value;
-}
-template <class Settings>
-Settings unpack(const op& from) {
-  Settings settings;
-  std::memcpy(static_cast<void*>(&settings), &from.value, sizeof settings);
-  return settings;
-}
 
 }  // namespace warpmem::executor

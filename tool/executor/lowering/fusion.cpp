@@ -35,17 +35,21 @@ bool is_unrounded(const ptx::instruction& each) {
                      [](const std::string& modifier) { return modifier == "ftz" || modifier == "sat"; });
 }
 
-// Collects the sums that the result of `from` reaches. Returns false if it reaches anything else.
-bool collect_sums(const ptx::function& source, const use_table& uses, const ptx::instruction& multiply,
-                  const ptx::instruction& from, bool is_negated, unsigned depth, std::vector<sum>& sums) {
+// Collects the sums that the result of an instruction reaches. Returns false if it reaches anything else, or if a use
+// may see it from an earlier turn of a loop, by when the factors have changed.
+bool collect_sums(const ptx::function& source, const control_flow& flow, const use_table& uses,
+                  const ptx::instruction& multiply, std::uint32_t writer, bool is_negated, unsigned depth,
+                  std::vector<sum>& sums) {
+  const ptx::instruction& from = source.instructions[writer];
   if (from.guard || from.operands[0].kind != ptx::operand::form::name || depth > 8) return false;
   const auto found = uses.find(from.operands[0].name);
   if (found == uses.end() || found->second.writes != 1) return false;
   for (const auto& [index, position] : found->second.reads) {
     const ptx::instruction& user = source.instructions[index];
     if (position == 0 || user.operands[position].kind != ptx::operand::form::name) return false;
+    if (!flow.dominates(writer, index)) return false;
     if ((user.opcode == "mov" || user.opcode == "neg") && user.operands.size() == 2) {
-      if (!collect_sums(source, uses, multiply, user, is_negated != (user.opcode == "neg"), depth + 1, sums)) {
+      if (!collect_sums(source, flow, uses, multiply, index, is_negated != (user.opcode == "neg"), depth + 1, sums)) {
         return false;
       }
     } else if ((user.opcode == "add" || user.opcode == "sub") && is_unrounded(user) &&
@@ -58,7 +62,7 @@ bool collect_sums(const ptx::function& source, const use_table& uses, const ptx:
   return true;
 }
 
-std::vector<product> find_products(const ptx::function& source) {
+std::vector<product> find_products(const ptx::function& source, const control_flow& flow) {
   const auto is_candidate = [](const ptx::instruction& each) {
     return each.opcode == "mul" && is_unrounded(each) && !each.has("sat");
   };
@@ -73,7 +77,8 @@ std::vector<product> find_products(const ptx::function& source) {
   for (std::uint32_t i = 0; i < source.instructions.size(); ++i) {
     const ptx::instruction& each = source.instructions[i];
     product found{i, {}, true};
-    if (is_candidate(each) && collect_sums(source, uses, each, each, false, 0, found.sums)) products.push_back(found);
+    if (is_candidate(each) && collect_sums(source, flow, uses, each, i, false, 0, found.sums))
+      products.push_back(found);
   }
 
   std::unordered_map<std::uint32_t, std::pair<product*, std::size_t>> claims;
@@ -96,9 +101,9 @@ std::vector<product> find_products(const ptx::function& source) {
 
 }  // namespace
 
-rewrite_plan plan_fusion(const ptx::function& source) {
+rewrite_plan plan_fusion(const ptx::function& source, const control_flow& flow) {
   rewrite_plan plan;
-  for (const product& each : find_products(source)) {
+  for (const product& each : find_products(source, flow)) {
     if (!each.is_fused) continue;
     const ptx::instruction& multiply = source.instructions[each.instruction];
     const std::string& type = multiply.modifiers.back();

@@ -3,7 +3,7 @@
 // any `mov` and `neg`; of two products in one sum it takes the one with a single use, and otherwise the first.
 #pragma once
 
-#include "ptx/syntax.hpp"
+#include "executor/lowering/control_flow.hpp"
 
 namespace warpmem::executor {
 
@@ -12,6 +12,6 @@ struct rewrite_plan {
   std::vector<ptx::register_declaration> registers;
 };
 
-rewrite_plan plan_fusion(const ptx::function& source);
+rewrite_plan plan_fusion(const ptx::function& source, const control_flow& flow);
 
 }  // namespace warpmem::executor

@@ -4,12 +4,12 @@
 #include <set>
 #include <utility>
 
-#include "executor/instructions/instructions.hpp"
 #include "executor/lowering/builder.hpp"
 #include "executor/lowering/control_flow.hpp"
 #include "executor/lowering/fusion.hpp"
 #include "executor/lowering/local_objects.hpp"
-#include "executor/opcodes.hpp"
+#include "executor/machine/errors.hpp"
+#include "executor/machine/jumps.hpp"
 
 namespace warpmem::executor {
 namespace {
@@ -17,7 +17,6 @@ namespace {
 using function_reference = loaded_module::function_reference;
 using ptx::state_space;
 
-constexpr std::uint32_t max_shared_bytes = 227 << 10;
 constexpr std::uint32_t max_parameter_bytes = 32764;
 constexpr std::size_t max_shared_variables = 4096;
 
@@ -34,7 +33,8 @@ std::uint32_t place(std::uint32_t& end, const ptx::variable& variable, std::uint
 
 class kernel_lowering final : lowering_context {
  public:
-  explicit kernel_lowering(const loaded_module& module) : module_(module) {}
+  kernel_lowering(const loaded_module& module, const instruction_set& instructions)
+      : module_(module), instructions_(instructions) {}
 
   kernel run(function_reference entry) {
     out_.module = entry.unit;
@@ -106,9 +106,13 @@ class kernel_lowering final : lowering_context {
       if (out_.shared.size() == max_shared_variables) throw unsupported("a kernel has over 4000 shared variables");
       shared_index_[&each] = out_.shared.size();
       out_.shared.push_back(make_shared(out_.shared.size(), "shared variable " + ptx::demangle(each.name),
-                                        place(end, each, max_shared_bytes), each.size));
+                                        place(end, each, module_.gpu().max_shared_bytes()), each.size));
     };
-    for (const ptx::module& unit : module_.units()) std::ranges::for_each(unit.variables(), add);
+    for (const ptx::module& unit : module_.units()) {
+      for (const ptx::variable& each : unit.variables()) {
+        if (each.space == state_space::shared && &linked(each, &unit) == &each) add(each);
+      }
+    }
     for (const function_reference& each : functions_) std::ranges::for_each(each.function->variables, add);
     out_.static_shared_bytes = end;
 
@@ -118,7 +122,7 @@ class kernel_lowering final : lowering_context {
         return used.operands.size() == 2 && used.operands[1].name.starts_with("%reserved_smem");
       });
     });
-    const std::uint32_t reserved = uses_reserved ? 1024 : 0;
+    const std::uint32_t reserved = uses_reserved ? module_.gpu().reserved_shared_bytes : 0;
     out_.shared[0] = {"start of shared memory, where no variable is", 0, 0, 0};
     out_.shared[kernel::reserved_shared_index] =
         make_shared(kernel::reserved_shared_index, "reserved shared memory", aligned(end, 16), reserved);
@@ -163,7 +167,15 @@ class kernel_lowering final : lowering_context {
         add_shared_symbol(each);
       }
     }
-    for (const ptx::variable& each : unit_->variables()) add_shared_symbol(each);
+    for (const ptx::variable& each : unit_->variables()) {
+      if (each.space == state_space::shared) add_shared_symbol(linked(each, unit_));
+    }
+  }
+
+  // The definition that a unit's declaration stands for. Dynamic shared memory has none, and stands for itself.
+  const ptx::variable& linked(const ptx::variable& declared, const ptx::module* unit) const {
+    const ptx::variable* found = module_.definition(declared.name, unit);
+    return found != nullptr && found->space == declared.space ? *found : declared;
   }
 
   void add_shared_symbol(const ptx::variable& each) {
@@ -177,9 +189,9 @@ class kernel_lowering final : lowering_context {
     const std::size_t first = into.ops.size();
     try {
       builder b(*this, out_, into, registers, source, site);
-      const opcode* known = find_opcode(source);
-      if (known == nullptr) builder::refuse();
-      known->lower(b);
+      lowering* lower = instructions_.find(source);
+      if (lower == nullptr) builder::refuse();
+      lower(b);
       b.finish();
     } catch (const refusal&) {
       into.ops.resize(first);
@@ -197,7 +209,7 @@ class kernel_lowering final : lowering_context {
 
     const control_flow flow(source);
     // ptxas does not optimise a -G build.
-    rewrite_plan plan = unit_->is_debug() || !module_.allows_fusion ? rewrite_plan{} : plan_fusion(source);
+    rewrite_plan plan = unit_->is_debug() || !module_.allows_fusion ? rewrite_plan{} : plan_fusion(source, flow);
     into.local_objects = separate_local_objects(source, into.local_bytes, plan);
     const auto instructions_at = [&](std::uint32_t index) {
       const auto found = plan.replacements.find(index);
@@ -276,6 +288,10 @@ class kernel_lowering final : lowering_context {
     return found->second;
   }
 
+  std::optional<slot> read_special_register(builder& b, const std::string& name, data_type as) override {
+    return instructions_.read_special_register(b, name, as);
+  }
+
   slot constant(std::uint64_t bits, std::uint32_t width) override {
     const std::size_t bytes = width > 32 ? 8 : 4;
     const auto [found, is_new] = constants_.emplace(std::pair(bits, bytes), out_.constants.size() * sizeof(cache_line));
@@ -288,6 +304,7 @@ class kernel_lowering final : lowering_context {
   }
 
   const loaded_module& module_;
+  const instruction_set& instructions_;
   kernel out_;
   std::vector<function_reference> functions_;
   std::map<const ptx::function*, std::uint32_t> routine_index_;
@@ -301,11 +318,11 @@ class kernel_lowering final : lowering_context {
 
 }  // namespace
 
-kernel lower_kernel(const loaded_module& module, function_reference entry) {
+kernel lower_kernel(const loaded_module& module, const instruction_set& instructions, function_reference entry) {
   if (entry.function->uses_clusters) {
     throw unsupported("the kernel " + ptx::demangle(entry.function->name) + " uses thread block clusters");
   }
-  return kernel_lowering(module).run(entry);
+  return kernel_lowering(module, instructions).run(entry);
 }
 
 }  // namespace warpmem::executor

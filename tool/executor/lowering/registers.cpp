@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "executor/errors.hpp"
+#include "executor/machine/errors.hpp"
 
 namespace warpmem::executor {
 namespace {

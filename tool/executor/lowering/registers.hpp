@@ -5,7 +5,7 @@
 #include <functional>
 #include <unordered_map>
 
-#include "executor/code.hpp"
+#include "executor/machine/code.hpp"
 
 namespace warpmem::executor {
 

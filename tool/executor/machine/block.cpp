@@ -1,12 +1,12 @@
-#include "executor/block.hpp"
+#include "executor/machine/block.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "executor/instructions/synchronize.hpp"
-#include "executor/report.hpp"
+#include "executor/machine/errors.hpp"
+#include "executor/machine/report.hpp"
 
 namespace warpmem::executor {
 namespace {

@@ -38,6 +38,8 @@ inline constexpr data_type u32{data_type::family::unsigned_integer, 32};
 inline constexpr data_type s32{data_type::family::signed_integer, 32};
 inline constexpr data_type u64{data_type::family::unsigned_integer, 64};
 inline constexpr data_type s64{data_type::family::signed_integer, 64};
+inline constexpr data_type f16{data_type::family::ieee, 16};
+inline constexpr data_type bf16{data_type::family::bfloat, 16};
 inline constexpr data_type f32{data_type::family::ieee, 32};
 inline constexpr data_type f64{data_type::family::ieee, 64};
 

@@ -1,7 +1,7 @@
 // From a lane's address to the host's bytes, with every check on the way.
 #pragma once
 
-#include "executor/block.hpp"
+#include "executor/machine/block.hpp"
 
 namespace warpmem::executor {
 
@@ -21,6 +21,12 @@ inline address_operand address_of(const op& at) { return {at.arg.back(), at.wide
 
 void read_addresses(const warp& w, const address_operand& from, lane_addresses& into);
 
+inline lane_addresses addresses_of(const warp& w, const op& o) {
+  lane_addresses addresses;
+  read_addresses(w, address_of(o), addresses);
+  return addresses;
+}
+
 struct access {
   access_kind kind = access_kind::load;
   ptx::state_space space = ptx::state_space::generic;
@@ -29,7 +35,7 @@ struct access {
   bool is_observed = true;
 };
 
-// Checks the lanes' accesses, tells the observer, and gives where each is. Faults on the lowest lane that is wrong.
+// Checks the lanes' accesses, tells the observers, and gives where each is. Faults on the lowest lane that is wrong.
 // The inactive lanes' entries of both arrays are left meaningless.
 void locate(warp& w, const op& at, lane_mask lanes, const access& what, lane_addresses& addresses, lane_pointers& into);
 

@@ -1,4 +1,4 @@
-#include "executor/async_copies.hpp"
+#include "executor/machine/async_copies.hpp"
 
 #include <algorithm>
 

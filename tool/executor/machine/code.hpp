@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstring>
 #include <deque>
 
 #include "executor/observer.hpp"
@@ -32,6 +33,21 @@ struct op {
   bool wide_address = false;
   std::array<std::uint8_t, 5> mode{};
 };
+
+// Keeps a small struct of settings in op::value, and reads it back.
+template <class Settings>
+std::int64_t pack(const Settings& settings) {
+  static_assert(sizeof settings <= sizeof(std::int64_t));
+  std::int64_t value = 0;
+  std::memcpy(&value, &settings, sizeof settings);
+  return value;
+}
+template <class Settings>
+Settings unpack(const op& from) {
+  Settings settings;
+  std::memcpy(static_cast<void*>(&settings), &from.value, sizeof settings);
+  return settings;
+}
 
 // Register and constant storage, aligned for vector instructions.
 struct alignas(64) cache_line {

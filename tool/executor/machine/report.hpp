@@ -1,7 +1,7 @@
 // Stops a launch with a report that names the kernel, the thread and the source line.
 #pragma once
 
-#include "executor/warp.hpp"
+#include "executor/machine/warp.hpp"
 
 namespace warpmem::executor {
 

@@ -1,4 +1,4 @@
-#include "executor/memory.hpp"
+#include "executor/machine/memory.hpp"
 
 #include <fmt/format.h>
 #include <sys/mman.h>
@@ -12,9 +12,20 @@ namespace {
 
 constexpr std::uint64_t guard_size = 1 << 16;
 constexpr std::size_t remembered_frees = 1 << 14;
+// A freed managed or pinned allocation keeps its place in the host's address space, which must not fill up.
+constexpr std::uint64_t remembered_host_bytes = std::uint64_t{1} << 40;
 
 std::uint64_t padded(std::uint64_t size) { return (size + 2 * guard_size - 1) / guard_size * guard_size; }
 bool is_mapped(memory_kind kind) { return kind == memory_kind::managed || kind == memory_kind::pinned; }
+
+// The gap on each side grows with the allocation, since an index that is wrong tends to be wrong in proportion.
+// Constants have few addresses, and get the least gap.
+std::uint64_t gap_around(const allocation& memory) {
+  constexpr std::uint64_t largest_counted = 1 << 28;
+  return memory.kind == memory_kind::constant ? guard_size : padded(std::min(memory.size, largest_counted)) * 2;
+}
+
+std::uint64_t footprint(const allocation& memory) { return padded(memory.size) + 2 * gap_around(memory); }
 
 }  // namespace
 
@@ -25,22 +36,57 @@ global_memory::~global_memory() {
 const allocation* global_memory::allocate(std::uint64_t size, memory_kind kind, std::string name) {
   if (size >= address_map::window_size * 16) return nullptr;
   allocation made{0, size, nullptr, kind, std::move(name)};
-  if (is_mapped(kind)) {
-    void* host = mmap(nullptr, padded(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (host == MAP_FAILED) return nullptr;
-    made.host = static_cast<std::byte*>(host);
-    made.address = reinterpret_cast<std::uint64_t>(host);
-  } else {
-    // The gap on each side grows with the allocation, since an index that is wrong tends to be wrong in proportion.
-    const std::uint64_t gap = padded(std::min<std::uint64_t>(size, 1 << 28)) * 2;
-    if (next_address_ + padded(size) + 2 * gap > address_map::device_end) return nullptr;
-    made.host = static_cast<std::byte*>(std::calloc(std::max<std::uint64_t>(size, 1), 1));
-    if (made.host == nullptr) return nullptr;
-    made.address = next_address_ + gap;
-    next_address_ = made.address + padded(size) + gap;
-  }
+  address_pool& pool = kind == memory_kind::constant ? constant_addresses_ : device_addresses_;
+  if (!(is_mapped(kind) ? place_on_host(made) : place_in(pool, made))) return nullptr;
   in_use_[kind] += size;
   return &(allocations_[made.address] = made);
+}
+
+bool global_memory::place_on_host(allocation& made) {
+  void* host = MAP_FAILED;
+  do host = mmap(nullptr, padded(made.size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  while (host == MAP_FAILED && freed_host_bytes_ != 0 && forget_older_frees());
+  made.host = static_cast<std::byte*>(host);
+  made.address = reinterpret_cast<std::uint64_t>(host);
+  return host != MAP_FAILED;
+}
+
+bool global_memory::place_in(address_pool& pool, allocation& made) {
+  const std::uint64_t bytes = footprint(made);
+  std::uint64_t start = first_fit(pool.next, bytes);
+  while (start + bytes > pool.end) {
+    start = first_fit(pool.begin, bytes);
+    if (start + bytes > pool.end && !forget_older_frees()) return false;
+  }
+  made.host = static_cast<std::byte*>(std::calloc(std::max<std::uint64_t>(made.size, 1), 1));
+  if (made.host == nullptr) return false;
+  made.address = start + gap_around(made);
+  pool.next = start + bytes;
+  return true;
+}
+
+// The lowest address, not below `from`, with that many bytes that no allocation covers, live or remembered.
+std::uint64_t global_memory::first_fit(std::uint64_t from, std::uint64_t bytes) const {
+  for (auto each = allocations_.lower_bound(from); each != allocations_.end(); ++each) {
+    const std::uint64_t start = each->first - gap_around(each->second);
+    if (from + bytes <= start) break;
+    from = start + footprint(each->second);
+  }
+  return from;
+}
+
+// Gives the older half of the remembered addresses back. Returns false if there are none.
+bool global_memory::forget_older_frees() {
+  if (freed_.empty()) return false;
+  for (const std::size_t kept = freed_.size() / 2; freed_.size() > kept;) forget_oldest_free();
+  return true;
+}
+
+void global_memory::forget_oldest_free() {
+  const allocation& oldest = allocations_.at(freed_.front());
+  if (is_mapped(oldest.kind)) freed_host_bytes_ -= padded(oldest.size);
+  forget(freed_.front());
+  freed_.pop_front();
 }
 
 const allocation* global_memory::adopt(void* host, std::uint64_t size) {
@@ -57,17 +103,16 @@ void global_memory::release(std::uint64_t address) {
   if (memory.kind == memory_kind::registered) return forget(address);
   if (is_mapped(memory.kind)) {
     // The pages go back to the system, and the addresses stay ours.
-    if (mprotect(memory.host, padded(memory.size), PROT_NONE) == 0)
+    if (mprotect(memory.host, padded(memory.size), PROT_NONE) == 0) {
       madvise(memory.host, padded(memory.size), MADV_DONTNEED);
+    }
+    freed_host_bytes_ += padded(memory.size);
   } else {
     std::free(memory.host);
   }
   memory.host = nullptr;
   freed_.push_back(address);
-  if (freed_.size() > remembered_frees) {
-    forget(freed_.front());
-    freed_.pop_front();
-  }
+  while (freed_.size() > remembered_frees || freed_host_bytes_ > remembered_host_bytes) forget_oldest_free();
 }
 
 void global_memory::release_all_but_variables() {

@@ -3,13 +3,14 @@
 
 #include <atomic>
 
-#include "executor/device.hpp"
-#include "executor/warp.hpp"
+#include "executor/machine/observer_list.hpp"
+#include "executor/machine/resources.hpp"
+#include "executor/machine/warp.hpp"
 
 namespace warpmem::executor {
 
 struct launch_state {
-  device& machine;
+  device_resources& machine;
   const kernel& code;
   launch_config config;
   std::byte* constants = nullptr;
@@ -17,8 +18,7 @@ struct launch_state {
   std::uint64_t start_clock = 0;
   std::uint64_t grid_workspace = 0;  // the address of the grid's barrier, in a cooperative launch
   std::uint64_t blocks = 0;          // how many are run
-  observer* watcher = nullptr;
-  std::vector<bool> is_watched;  // by site; empty if none is
+  const observer_list& observers;
 
   // The first worker calls it once the launch has proved long enough to repay starting threads.
   std::function<void()> start_other_workers{};
@@ -55,5 +55,10 @@ struct alignas(64) worker {
   std::vector<std::vector<frame*>> free_frames{launch.code.routines.size()};
   std::vector<std::uint32_t> call_sites;
 };
+
+// As device::launch. `grid_workspace` is as in launch_state.
+launch_outcome run_launch(device_resources& machine, const kernel& code, const launch_config& config,
+                          std::span<const std::byte> parameters, std::uint64_t grid_workspace,
+                          std::span<observer* const> observers);
 
 }  // namespace warpmem::executor

@@ -1,21 +1,20 @@
-#include "executor/access.hpp"
+#include "executor/machine/access.hpp"
 
 #include <fmt/format.h>
 
-#include "executor/instructions/lanes.hpp"
-#include "executor/report.hpp"
+#include "executor/machine/lanes.hpp"
+#include "executor/machine/report.hpp"
 
 namespace warpmem::executor {
 namespace {
 
+using address_map::in_window;
 using ptx::state_space;
 
 bool writes(access_kind kind) {
   return kind == access_kind::store || kind == access_kind::atomic || kind == access_kind::async_write ||
          kind == access_kind::bulk_write;
 }
-
-bool in_window(std::uint64_t address, std::uint64_t window) { return address - window < address_map::window_size; }
 
 region shared_region(const warp& w, std::uint64_t address) {
   const std::vector<region>& regions = w.parent.shared_regions;
@@ -179,7 +178,7 @@ void locate_each(warp& w, const op& at, lane_mask lanes, const access& what, con
     reported[lane] = within.reported_address + offset;
     lanes_in_space[static_cast<int>(within.space)] |= lane_mask{1} << lane;
   }
-  if (w.runner.launch.watcher == nullptr) return;
+  if (!w.runner.launch.observers.wants_accesses()) return;
   for (const state_space space :
        {state_space::global, state_space::shared, state_space::local, state_space::constant}) {
     const lane_mask some = lanes_in_space[static_cast<int>(space)];
@@ -191,14 +190,17 @@ void locate_each(warp& w, const op& at, lane_mask lanes, const access& what, con
 
 void read_addresses(const warp& w, const address_operand& from, lane_addresses& into) {
   const auto offset = static_cast<std::uint64_t>(from.offset);
-  if (!from.is_wide) {
+  if (from.is_wide) {
+    const std::uint64_t* base = w.values<std::uint64_t>(from.base);
+    const std::uint64_t kept_bits = from.space == state_space::shared ? UINT32_MAX : UINT64_MAX;
+    WARPMEM_EACH_LANE(i) into[i] = (base[i] + offset) & kept_bits;
+  } else {
     const std::uint32_t* base = w.values<std::uint32_t>(from.base);
     WARPMEM_EACH_LANE(i) into[i] = static_cast<std::uint32_t>(base[i] + offset);
-    return;
   }
-  const std::uint64_t* base = w.values<std::uint64_t>(from.base);
-  const std::uint64_t kept_bits = from.space == state_space::shared ? UINT32_MAX : UINT64_MAX;
-  WARPMEM_EACH_LANE(i) into[i] = (base[i] + offset) & kept_bits;
+  if (from.space == state_space::constant) {
+    WARPMEM_EACH_LANE(i) into[i] = address_map::of_constant(into[i]);
+  }
 }
 
 void notify(warp& w, const op& at, lane_mask lanes, const access& what, const lane_addresses& addresses) {
@@ -208,8 +210,8 @@ void notify(warp& w, const op& at, lane_mask lanes, const access& what, const la
   for (const frame* each = w.current; each->caller != nullptr; each = each->caller) {
     calls[each->depth - 1] = each->call->site;
   }
-  w.runner.launch.watcher->access({at.site, what.kind, what.space, what.width, lanes, addresses.data(), w.parent.id,
-                                   w.index, w.runner.index, w.current->depth, calls.data()});
+  w.runner.launch.observers.access({at.site, what.kind, what.space, what.width, lanes, addresses.data(), w.parent.id,
+                                    w.index, w.runner.index, w.current->depth, calls.data()});
 }
 
 void locate(warp& w, const op& at, lane_mask lanes, const access& what, lane_addresses& addresses,
@@ -239,7 +241,7 @@ void locate(warp& w, const op& at, lane_mask lanes, const access& what, lane_add
   if (within.space == state_space::shared && w.parent.copies.any_in_flight()) {
     for (const unsigned lane : lanes_of{lanes}) check_not_in_flight(w, at, lane, what, into[lane]);
   }
-  if (w.runner.launch.watcher != nullptr) {
+  if (w.runner.launch.observers.wants_accesses()) {
     lane_addresses reported;
     WARPMEM_EACH_LANE(i) reported[i] = addresses[i] - within.address + within.reported_address;
     notify(w, at, lanes, {what.kind, within.space, what.width, 1, what.is_observed}, reported);

@@ -16,8 +16,17 @@ inline constexpr std::uint64_t shared_window = 0x1f00'0000'0000;
 inline constexpr std::uint64_t local_window = shared_window + window_size;
 inline constexpr std::uint64_t parameter_window = local_window + window_size;
 inline constexpr std::uint64_t code = parameter_window + window_size;
+inline constexpr std::uint64_t constant_window = code + window_size;
+inline constexpr std::uint64_t constant_end = constant_window + (std::uint64_t{1} << 32);
 inline constexpr std::uint64_t device_begin = 0x2000'0000'0000;
 inline constexpr std::uint64_t device_end = 0x5000'0000'0000;
+
+inline bool in_window(std::uint64_t address, std::uint64_t window) { return address - window < window_size; }
+
+// On a GPU an address in constant memory fits in 32 bits, and a program may keep only those.
+inline std::uint64_t of_constant(std::uint64_t address) {
+  return constant_window | static_cast<std::uint32_t>(address);
+}
 }  // namespace address_map
 
 enum class memory_kind : std::uint8_t {
@@ -43,7 +52,8 @@ struct allocation {
   }
 };
 
-// Allocations are far apart and their addresses are not reused, so a stray access lands in none of them.
+// Allocations are far apart, so a stray access lands in none of them. Addresses are reused only once all have been
+// handed out, and those that were freed lately come last.
 class global_memory {
  public:
   global_memory() = default;
@@ -65,12 +75,24 @@ class global_memory {
   [[nodiscard]] std::uint64_t bytes_in_use(memory_kind kind) const;
 
  private:
+  struct address_pool {
+    std::uint64_t begin, end;
+    std::uint64_t next = begin;
+  };
+
+  bool place_in(address_pool& pool, allocation& made);
+  bool place_on_host(allocation& made);
+  [[nodiscard]] std::uint64_t first_fit(std::uint64_t from, std::uint64_t bytes) const;
+  bool forget_older_frees();
+  void forget_oldest_free();
   void forget(std::uint64_t address);
 
   std::map<std::uint64_t, allocation> allocations_;
-  std::deque<std::uint64_t> freed_;
+  std::deque<std::uint64_t> freed_;  // those that are remembered, oldest first
+  std::uint64_t freed_host_bytes_ = 0;
   std::map<memory_kind, std::uint64_t> in_use_;
-  std::uint64_t next_address_ = address_map::device_begin;
+  address_pool device_addresses_{address_map::device_begin, address_map::device_end};
+  address_pool constant_addresses_{address_map::constant_window, address_map::constant_end};
 };
 
 inline bool is_device_address(std::uint64_t address) {

@@ -1,17 +1,11 @@
 // One thread block: its warps, its barriers and its shared memory.
 #pragma once
 
-#include "executor/async_copies.hpp"
-#include "executor/launch.hpp"
+#include "executor/machine/async_copies.hpp"
+#include "executor/machine/barriers.hpp"
+#include "executor/machine/launch.hpp"
 
 namespace warpmem::executor {
-
-struct barrier_state {
-  unsigned warps = 0;     // that have arrived
-  unsigned expected = 0;  // warps; 0 for all that have not exited
-  unsigned threads = 0;
-  unsigned votes = 0;  // threads whose predicate was true
-};
 
 class block {
  public:

@@ -1,4 +1,4 @@
-#include "executor/data_type.hpp"
+#include "executor/machine/data_type.hpp"
 
 #include "ptx/parser.hpp"
 

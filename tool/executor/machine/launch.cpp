@@ -1,4 +1,4 @@
-#include "executor/launch.hpp"
+#include "executor/machine/launch.hpp"
 
 #include <sched.h>
 
@@ -7,13 +7,11 @@
 #include <list>
 #include <thread>
 
-#include "executor/block.hpp"
+#include "executor/machine/block.hpp"
 
 namespace warpmem::executor {
 namespace {
 
-// What an H100 holds at once, so a kernel whose blocks wait for each other there can do so here.
-constexpr std::uint64_t max_resident_blocks = 132UL * 32, max_resident_threads = 132UL * 2048;
 constexpr std::uint64_t max_resident_bytes = 128 << 20;
 
 unsigned available_cores() {
@@ -62,14 +60,18 @@ class block_scheduler {
   std::uint64_t failed_block = 0;
 
  private:
+  // What the real GPU holds at once, so a kernel whose blocks wait for each other there can do so here.
   [[nodiscard]] std::size_t capacity() const {
     if (launch_.config.is_cooperative) return SIZE_MAX;
     const routine& root = launch_.code.routines.front();
     const block& sample = resident_.front();
     const std::uint64_t warp_bytes = sizeof(warp) + root.register_bytes + std::uint64_t{root.lane_bytes()} * warp_size;
     const std::uint64_t block_bytes = sample.shared_memory.size() + sample.warps.size() * warp_bytes;
-    return std::min({max_resident_blocks, max_resident_threads / launch_.config.block.count(),
-                     std::max<std::uint64_t>(max_resident_bytes / block_bytes, 16)});
+    const support::gpu& gpu = *launch_.machine.settings.gpu;
+    const std::uint64_t by_threads = gpu.threads_per_multiprocessor / launch_.config.block.count();
+    const std::uint64_t on_gpu =
+        gpu.multiprocessors * std::min<std::uint64_t>(gpu.blocks_per_multiprocessor, by_threads);
+    return std::min(on_gpu, std::max<std::uint64_t>(max_resident_bytes / block_bytes, 16));
   }
 
   void admit() {
@@ -92,7 +94,7 @@ class block_scheduler {
       const block::status status = each->run();
       if (status == block::status::waiting) continue;
       if (status == block::status::finished) {
-        if (launch_.watcher != nullptr) launch_.watcher->end_block(runner.index, each->id);
+        launch_.observers.end_block(runner.index, each->id);
         ++launch_.blocks_done;
       }
       spare_.splice(spare_.end(), resident_, each);
@@ -122,19 +124,11 @@ frame* worker::acquire_frame(const routine& code) {
   return &made;
 }
 
-std::uint64_t device::clear_grid_workspace() {
-  constexpr std::size_t size = 64;
-  if (grid_workspace_ == nullptr)
-    grid_workspace_ = memory_.allocate(size, memory_kind::variable, "of the grid barrier");
-  if (grid_workspace_ == nullptr) throw std::bad_alloc();
-  std::fill_n(grid_workspace_->host, size, std::byte{0});
-  return grid_workspace_->address;
-}
-
-launch_outcome device::launch(const kernel& code, const launch_config& config, std::span<const std::byte> parameters,
-                              observer* watcher) {
+launch_outcome run_launch(device_resources& machine, const kernel& code, const launch_config& config,
+                          std::span<const std::byte> parameters, std::uint64_t grid_workspace,
+                          std::span<observer* const> observers) {
   const std::uint64_t grid_size = config.grid.count();
-  const unsigned cores = settings.threads != 0 ? settings.threads : available_cores();
+  const unsigned cores = machine.settings.threads != 0 ? machine.settings.threads : available_cores();
   const auto workers = static_cast<unsigned>(code.is_ordered ? 1 : std::clamp<std::uint64_t>(grid_size, 1, cores));
   const launch_info info{code.module,
                          code.source,
@@ -144,26 +138,19 @@ launch_outcome device::launch(const kernel& code, const launch_config& config, s
                          code.static_shared_bytes,
                          config.dynamic_shared_bytes,
                          workers};
-  const launch_plan plan = watcher != nullptr ? watcher->begin_launch(info) : launch_plan{};
+  const observer_list audience(observers, info);
+  const bool samples = audience.sample_blocks() != 0 && !config.is_cooperative && !code.may_wait_for_blocks;
 
-  launch_state state{.machine = *this,
+  launch_state state{.machine = machine,
                      .code = code,
                      .config = config,
                      .constants = const_cast<std::byte*>(code.constants.front().bytes.data()),
                      .parameters = {parameters.begin(), parameters.end()},
-                     .start_clock = clock_,
-                     .blocks = grid_size,
-                     .watcher = plan.observe ? watcher : nullptr,
-                     .is_watched = {}};
+                     .start_clock = machine.clock,
+                     .grid_workspace = grid_workspace,
+                     .blocks = samples ? std::min(grid_size, audience.sample_blocks()) : grid_size,
+                     .observers = audience};
   state.parameters.resize(code.parameter_bytes);
-  if (config.is_cooperative) state.grid_workspace = clear_grid_workspace();
-  if (plan.sample_blocks != 0 && !config.is_cooperative && !code.may_wait_for_blocks) {
-    state.blocks = std::min(grid_size, plan.sample_blocks);
-  }
-  if (plan.observe && !plan.watched_sites.empty()) {
-    state.is_watched.resize(code.sites.size());
-    for (const std::uint32_t site : plan.watched_sites) state.is_watched.at(site) = true;
-  }
 
   std::deque<block_scheduler> schedulers;
   block_scheduler& own = schedulers.emplace_back(state, 0);
@@ -178,11 +165,11 @@ launch_outcome device::launch(const kernel& code, const launch_config& config, s
 
   const block_scheduler* failed = nullptr;
   for (const block_scheduler& each : schedulers) {
-    clock_ = std::max(clock_, each.runner.latest_clock);
+    machine.clock = std::max(machine.clock, each.runner.latest_clock);
     if (each.error && each.failed_block == state.first_failed_block) failed = &each;
   }
   const launch_outcome outcome{failed == nullptr, state.blocks_done, state.instructions};
-  if (watcher != nullptr) watcher->end_launch(info, outcome);
+  audience.end_launch(info, outcome);
   if (failed != nullptr) std::rethrow_exception(failed->error);
   return outcome;
 }

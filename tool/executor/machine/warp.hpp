@@ -7,7 +7,7 @@
 #include <bit>
 #include <memory>
 
-#include "executor/code.hpp"
+#include "executor/machine/code.hpp"
 
 namespace warpmem::executor {
 
@@ -74,6 +74,9 @@ class warp {
   }
   [[nodiscard]] lane_mask& predicate(slot where) const { return *values<lane_mask>(where); }
 
+  // A lane's place in its block.
+  [[nodiscard]] unsigned thread_of(unsigned lane) const { return index * warp_size + lane; }
+
   // For the handlers of control flow. Each returns the operation with which the remaining active lanes go on.
   const op* branch(const op& from, const op* target, lane_mask lanes);
   const op* loop_back(const op* header) {
@@ -111,6 +114,7 @@ class warp {
   bool select_path();
   template <bool Watched>
   void run_path();
+  bool meet_waiting_lanes();
   void release(frame* owner, lane_mask lanes);
 
   std::array<std::byte*, 2> bases_{};

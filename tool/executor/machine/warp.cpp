@@ -1,12 +1,12 @@
-#include "executor/warp.hpp"
+#include "executor/machine/warp.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
-#include "executor/block.hpp"
-#include "executor/instructions/synchronize.hpp"
-#include "executor/report.hpp"
+#include "executor/machine/block.hpp"
+#include "executor/machine/collectives.hpp"
+#include "executor/machine/report.hpp"
 
 namespace warpmem::executor {
 namespace {
@@ -104,15 +104,27 @@ void warp::run_path() {
   std::uint64_t executed = 0;
   do {
     executed += pc->starts_instruction;
-    if (Watched && pc->starts_instruction && runner.launch.is_watched[pc->site]) {
-      runner.launch.watcher->executed(runner.index, pc->site, active);
-    }
+    if (Watched && pc->starts_instruction) runner.launch.observers.executed(runner.index, pc->site, active);
     const lane_mask lanes = active & (*reinterpret_cast<lane_mask*>(bases_[0] + pc->guard) ^ pc->guard_flip);
     pc = lanes != 0 ? pc->run(*this, *pc, lanes) : pc + 1;
   } while (std::less{}(pc, limit_));
   pc_ = pc;
   runner.instructions += executed;
   parent.clock += executed;
+}
+
+// Completes the collectives whose members are all there, and takes the warp to a barrier that all its lanes wait at.
+// Returns whether it did the latter.
+bool warp::meet_waiting_lanes() {
+  lane_mask at_barrier = 0, at_collective = 0;
+  for (const path& each : paths) {
+    if (each.state == path_state::at_barrier) at_barrier |= each.lanes;
+    if (each.state == path_state::at_collective) at_collective |= each.lanes;
+  }
+  if (at_collective != 0) complete_collectives(*this);
+  if (at_barrier != alive || barrier >= 0) return false;
+  arrive_at_barrier(*this);
+  return true;
 }
 
 void warp::take_turn() {
@@ -124,12 +136,12 @@ void warp::take_turn() {
   }
   while (select_path()) {
     is_stalling_ = false;
-    runner.launch.is_watched.empty() ? run_path<false>() : run_path<true>();
+    runner.launch.observers.watches_sites() ? run_path<true>() : run_path<false>();
     // A long loop that polls may be a spin that note_poll did not recognise.
     if (steps_left_ <= 0 && has_polled_) is_stalling_ = true;
     if (active != 0) add_path({pc_, current, active, is_stalling_ ? path_state::stalled : path_state::ready});
     // The last warp to reach a barrier does not go on at once, so that warps leave it in order.
-    if (!paths.empty() && meet_waiting_lanes(*this)) break;
+    if (!paths.empty() && meet_waiting_lanes()) break;
     has_stalled |= is_stalling_;
     if (is_stalling_ && stalled_turns_ < patience) break;
     if (steps_left_ <= 0) {

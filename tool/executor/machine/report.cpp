@@ -1,8 +1,9 @@
-#include "executor/report.hpp"
+#include "executor/machine/report.hpp"
 
 #include <fmt/format.h>
 
-#include "executor/block.hpp"
+#include "executor/machine/block.hpp"
+#include "executor/machine/errors.hpp"
 
 namespace warpmem::executor {
 namespace {
@@ -59,7 +60,7 @@ std::string report(const warp& w, const op& at, unsigned lane, const std::string
 
 extent thread_position(const warp& w, unsigned lane) {
   const extent& size = w.runner.launch.config.block;
-  const unsigned linear = w.index * warp_size + lane;
+  const unsigned linear = w.thread_of(lane);
   return {linear % size.x, linear / size.x % size.y, linear / size.x / size.y};
 }
 

@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "executor/warp.hpp"
+#include "executor/machine/warp.hpp"
 
 // A loop that the compiler may vectorise: a result is either a source's own slot or apart from it.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name that is declared
@@ -64,6 +64,18 @@ inline void write_lane(warp& w, slot to, unsigned lane, bool is_wide, std::uint6
     w.values<std::uint64_t>(to)[lane] = value;
   } else {
     w.values<std::uint32_t>(to)[lane] = static_cast<std::uint32_t>(value);
+  }
+}
+
+// Calls `visit(value, lanes)` for each distinct value that the lanes hold.
+template <class T, class Visit>
+void for_each_distinct(const T* values, lane_mask lanes, Visit visit) {
+  while (lanes != 0) {
+    const T value = values[*lanes_of{lanes}];
+    lane_mask same = 0;
+    for (const unsigned lane : lanes_of{lanes}) same |= values[lane] == value ? lane_bits[lane] : 0;
+    visit(value, same);
+    lanes &= ~same;
   }
 }
 

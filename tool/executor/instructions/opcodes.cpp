@@ -1,4 +1,4 @@
-#include "executor/opcodes.hpp"
+#include "executor/instructions/opcodes.hpp"
 
 #include <algorithm>
 #include <set>
@@ -9,20 +9,29 @@
 namespace warpmem::executor {
 namespace {
 
-const std::map<std::string_view, std::string_view> groups = {
+struct opcode {
+  std::string_view name;  // with the modifiers that must come first: "cp.async.bulk"
+  lowering* lower;
+  std::string_view types;      // separated by spaces
+  std::string_view modifiers;  // likewise; a word in capitals stands for a group
+};
+
+// A plain array, since a kernel may be launched from an exit handler, after static objects have been destroyed.
+using modifier_group = std::pair<std::string_view, std::string_view>;
+constexpr modifier_group groups[] = {
     {"BITS", "b16 b32 b64"},
-    {"INTEGER", "u16 s16 u32 s32 u64 s64"},
-    {"FLOAT", "f32 f64"},
-    {"HALF", "f16 f16x2 bf16 bf16x2"},
     {"BYTE", "b8 u8 s8"},
-    {"ROUNDING", "rn rz rm rp"},
-    {"COMPARISON", "eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan"},
-    {"SHARED", "shared shared::cta shared::cluster"},
-    {"SPACE", "global local const param param::entry param::func"},
-    {"ORDER", "weak volatile relaxed acquire release acq_rel sc mmio cta cluster gpu sys"},
     {"CACHING",
      "nc ca cg cs lu cv wb wt L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last L1::no_allocate "
      "L2::evict_normal L2::evict_first L2::evict_last L2::evict_unchanged L2::64B L2::128B L2::256B L2::cache_hint"},
+    {"COMPARISON", "eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan"},
+    {"FLOAT", "f32 f64"},
+    {"HALF", "f16 f16x2 bf16 bf16x2"},
+    {"INTEGER", "u16 s16 u32 s32 u64 s64"},
+    {"ORDER", "weak volatile relaxed acquire release acq_rel sc mmio cta cluster gpu sys"},
+    {"ROUNDING", "rn rz rm rp"},
+    {"SHARED", "shared shared::cta shared::cluster"},
+    {"SPACE", "global local const param param::entry param::func"},
 };
 
 // clang-format off
@@ -123,7 +132,7 @@ constexpr opcode table[] = {
     {"selp", lower_selp, "BITS INTEGER FLOAT", ""},
     {"slct", lower_slct, "BITS INTEGER FLOAT", "ftz"},
 
-    {"mov", lower_mov, "pred BITS b128 INTEGER FLOAT HALF", ""},
+    {"mov", lower_mov, "pred BITS b128 INTEGER FLOAT HALF", "v2 v4"},
     {"cvt.pack", lower_cvt_pack, "u8 s8 u16 s16 s32 b32", "sat"},
     {"cvt", lower_cvt, "u8 s8 INTEGER FLOAT HALF tf32 e4m3x2 e5m2x2", "ROUNDING rna rni rzi rmi rpi ftz sat relu satfinite"},
     {"cvta", lower_cvta, "u64", "to SPACE SHARED"},
@@ -208,9 +217,10 @@ std::multimap<std::string, pattern> make_patterns() {
     pattern made{&row, {name.begin() + 1, name.end()}, {}};
     for (const std::string_view list : {row.types, row.modifiers}) {
       for (const std::string& word : split(list, ' ')) {
-        const auto group = groups.find(word);
-        for (const std::string& each : split(group != groups.end() ? group->second : word, ' '))
+        const auto* group = std::ranges::find(groups, word, &modifier_group::first);
+        for (const std::string& each : split(group != std::end(groups) ? group->second : word, ' ')) {
           made.allowed.insert(each);
+        }
       }
     }
     patterns.emplace(name[0], std::move(made));
@@ -218,9 +228,8 @@ std::multimap<std::string, pattern> make_patterns() {
   return patterns;
 }
 
-}  // namespace
-
-const opcode* find_opcode(const ptx::instruction& source) {
+// That of the first row that covers the instruction, or null.
+lowering* find_lowering(const ptx::instruction& source) {
   // Never destroyed, since a program may launch a kernel from a destructor of its own at exit.
   static const auto& patterns = *new auto(make_patterns());
   const auto [first, last] = patterns.equal_range(source.opcode);
@@ -230,19 +239,22 @@ const opcode* find_opcode(const ptx::instruction& source) {
     if (unmatched == candidate.leading.end() && std::all_of(rest, source.modifiers.end(), [&](const std::string& word) {
           return candidate.allowed.contains(word);
         })) {
-      return candidate.row;
+      return candidate.row->lower;
     }
   }
   return nullptr;
 }
 
+}  // namespace
+
+constexpr instruction_set supported_instructions{find_lowering, lower_special_register};
+
 std::string describe_opcodes() {
   std::ostringstream page;
   page << "# Supported PTX instructions\n\n"
-          "This page is generated from the table in `tool/executor/opcodes.cpp`. An instruction runs if one row lists\n"
-          "its name and all of its types and modifiers. Any other stops the program with status 122 when it is "
-          "reached.\n"
-          "A word in capitals is a group from the second table.\n\n"
+          "This page is generated from the table in `tool/executor/instructions/opcodes.cpp`. An instruction runs\n"
+          "if one row lists its name and all of its types and modifiers. Any other stops the program with status 122\n"
+          "when it is reached. A word in capitals is a group from the second table.\n\n"
           "| Instruction | Types | Modifiers |\n| --- | --- | --- |\n";
   for (const opcode& row : table) page << "| `" << row.name << "` | " << row.types << " | " << row.modifiers << " |\n";
   page << "\n| Group | Members |\n| --- | --- |\n";

@@ -1,0 +1,82 @@
+// Results that depend on how PTX is linked and lowered. What single instructions give is in ../recorded.
+#include "kernel_fixture.hpp"
+
+namespace warpmem::executor {
+namespace {
+
+using testing::ElementsAre;
+using linking = kernel_fixture;
+
+TEST_F(linking, weak_variables_are_one_and_internal_ones_are_not) {
+  for (const std::string space : {".global", ".shared"}) {
+    const std::string variables = ".weak " + space + " .u32 one; " + space + " .u32 each;";
+    const auto store = [&](const std::string& value) {
+      return "st" + space + ".u32 [one], " + value + "; st" + space + ".u32 [each], " + value + ";";
+    };
+    declarations = variables + ".extern .func f();";
+    other_units = {variables + ".visible .func f() {" + store("2") + "ret; }"};
+    run(store("1") + "call f; ld" + space + ".u32 %r1, [one]; ld" + space + ".u32 %r2, [each];" +
+        "st.v2.u32 [data], {%r1, %r2};");
+    EXPECT_THAT((std::array{word(0), word(1)}), ElementsAre(2, 1)) << space;
+  }
+}
+
+TEST_F(linking, a_name_means_the_strongest_definition_that_can_be_seen) {
+  declarations = ".weak .const .u32 a = 1; .extern .global .u32 b; .extern .shared .u32 c;";
+  other_units = {".global .u32 b = 2;",
+                 ".visible .const .u32 a = 3; .visible .global .u32 b = 4; .visible .shared .u32 c;"};
+  run("ld.const.u32 %r1, [a]; ld.global.u32 %r2, [b]; st.shared.u32 [c], 5; st.v2.u32 [data], {%r1, %r2};");
+  EXPECT_THAT((std::array{word(0), word(1)}), ElementsAre(3, 4));
+}
+
+TEST_F(linking, a_weak_function_has_one_address) {
+  declarations = ".weak .func f() { ret; } .extern .global .u64 theirs;";
+  other_units = {".weak .func f() { ret; } .visible .global .u64 theirs = f;"};
+  run("ld.global.u64 %rd1, [theirs]; mov.u64 %rd2, f; setp.eq.u64 %p1, %rd1, %rd2; @%p1 st.u32 [data], 1;");
+  EXPECT_EQ(word(0), 1);
+}
+
+TEST_F(linking, initial_values_are_expressions_and_short_rows_end_in_zeros) {
+  declarations =
+      ".global .align 16 .u32 a[2][2] = {{WARP_SZ - 1}, {1 << 4, 0xFF00(0x1234)}}; .global .f64 b = 0f40000000;";
+  run("ld.global.v4.u32 {%r1, %r2, %r3, %r4}, [a]; st.v4.u32 [data], {%r1, %r2, %r3, %r4};"
+      "ld.global.u32 %r1, [b + 2 * 2]; st.u32 [data+16], %r1;");
+  EXPECT_THAT((std::array{word(0), word(1), word(2), word(3), word(4)}), ElementsAre(31, 0, 16, 0x12, 0x40000000));
+}
+
+using fusion = kernel_fixture;
+
+// Turn i makes the product 2 * (i + 1), and from the second on stores 100 plus the one before.
+TEST_F(fusion, a_product_from_an_earlier_turn_keeps_its_factors) {
+  const std::string start = "mov.u32 %r1, 0; mov.f32 %r2, 1.0; turn: setp.eq.u32 %p1, %r1, 0;";
+  const std::string product = "mul.f32 %r3, %r2, 2.0;", keep = "mov.f32 %r4, %r3;";
+  const std::string use =
+      "@%p1 bra used; add.f32 %r5, %r4, 100.0; cvt.rzi.u32.f32 %r5, %r5;"
+      "mad.wide.u32 %rd1, %r1, 4, data; st.u32 [%rd1], %r5; used:";
+  const std::string next = "add.rn.f32 %r2, %r2, 1.0; add.u32 %r1, %r1, 1; setp.lt.u32 %p2, %r1, 4; @%p2 bra turn;";
+  run(start + product + use + keep + next);
+  EXPECT_THAT((std::array{word(1), word(2), word(3)}), ElementsAre(102, 104, 106));
+  // Only the first turn's product is kept.
+  run(start + product + "@!%p1 bra kept;" + keep + "kept:" + use + next);
+  EXPECT_THAT((std::array{word(1), word(2), word(3)}), ElementsAre(102, 102, 102));
+}
+
+using spaces = kernel_fixture;
+
+TEST_F(spaces, a_constant_address_fits_in_32_bits) {
+  declarations = ".const .u32 table[2] = {5, 7};";
+  run("cvta.const.u64 %rd1, table; cvta.to.const.u64 %rd2, %rd1; cvt.u32.u64 %r1, %rd2; ld.const.u32 %r2, [%r1+4];"
+      "cvt.u64.u32 %rd3, %r1; cvta.const.u64 %rd3, %rd3; ld.u32 %r3, [%rd3]; st.v2.u32 [data], {%r2, %r3};");
+  EXPECT_THAT((std::array{word(0), word(1)}), ElementsAre(7, 5));
+}
+
+TEST_F(spaces, constant_memory_is_not_global_and_shared_memory_comes_in_units) {
+  declarations = ".const .u32 table[2]; .shared .b8 few[100];";
+  run("cvta.const.u64 %rd1, table; isspacep.const %p1, %rd1; isspacep.global %p2, %rd1; selp.u32 %r1, 1, 0, %p1;"
+      "selp.u32 %r2, 1, 0, %p2; st.shared.u8 [few], id; mov.u32 %r3, %total_smem_size;"
+      "st.v4.u32 [data], {%r1, %r2, %r3, 0};");
+  EXPECT_THAT((std::array{word(0), word(1), word(2)}), ElementsAre(1, 0, 128));
+}
+
+}  // namespace
+}  // namespace warpmem::executor
