@@ -7,14 +7,18 @@
 namespace warpmem::test {
 namespace {
 
-void replay(const std::string& folder, void (*target)(std::string_view)) {
-  int count = 0;
+// A seed that is turned away no longer leads a fuzzer past the parser, so it must be accepted whole, and not when cut.
+void replay(const std::string& folder, std::string (*target)(std::string_view)) {
+  int seeds = 0;
   for (const auto& entry : std::filesystem::directory_iterator(source_path("tests/tool/fuzz/" + folder))) {
     const std::string bytes = read_file(entry.path());
-    EXPECT_NO_THROW(target(bytes)) << entry.path();
-    ++count;
+    const std::string refusal = target(bytes);
+    if (!entry.path().filename().string().starts_with("seed_")) continue;
+    ++seeds;
+    EXPECT_EQ(refusal, "") << entry.path();
+    EXPECT_NE(target(bytes.substr(0, bytes.size() / 2)), "") << entry.path();
   }
-  EXPECT_GT(count, 0);
+  EXPECT_GT(seeds, 0);
 }
 
 TEST(fuzz_corpus, ptx) { replay("ptx", fuzz_ptx); }
