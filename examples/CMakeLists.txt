@@ -1,7 +1,7 @@
 # The host code here only reads files and checks results.
 set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG")
 add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
-link_libraries(warpmem_support)
+link_libraries(warpmem_example_support)
 add_custom_target(examples)
 
 # Each example is a whole program. These two are built alone, so that `./dev demo` starts soon.
