@@ -42,6 +42,7 @@ LIBRARY: Edges = {
 
 # A part of the tool may include itself and exactly the parts that it lists.
 OBSERVER, DEVICE = "executor/observer.hpp", "executor/device.hpp"
+EXECUTOR_LAYERS = ["executor/machine/", "executor/lowering/", "executor/instructions/"]
 TOOL: Edges = {
     "support/": [],
     "ptx/": [],
@@ -50,16 +51,8 @@ TOOL: Edges = {
     "executor/machine/": ["support/", "ptx/", OBSERVER],
     "executor/lowering/": ["support/", "ptx/", OBSERVER, "executor/machine/"],
     "executor/instructions/": ["support/", "ptx/", OBSERVER, "executor/machine/", "executor/lowering/"],
-    DEVICE: ["support/", "ptx/", OBSERVER, "executor/machine/"],
-    "executor/": [
-        "support/",
-        "ptx/",
-        OBSERVER,
-        DEVICE,
-        "executor/machine/",
-        "executor/lowering/",
-        "executor/instructions/",
-    ],
+    DEVICE: ["support/", "ptx/", OBSERVER, *EXECUTOR_LAYERS],
+    "executor/": ["support/", "ptx/", OBSERVER, *EXECUTOR_LAYERS, DEVICE],
     "model/": ["ptx/", "sass/"],
     "profile/": ["support/", "ptx/", "sass/", "model/", OBSERVER],
     "rules/": ["model/", "profile/"],
