@@ -62,8 +62,7 @@ class expression_parser {
     const constant if_true = integer(conditional(depth + 1));
     in_.expect(":");
     const constant if_false = integer(conditional(depth + 1));
-    return constant::of_bits(integer(condition).bits != 0 ? if_true.bits : if_false.bits,
-                             if_true.is_unsigned || if_false.is_unsigned);
+    return integer(condition).bits != 0 ? if_true : if_false;
   }
 
  private:
@@ -123,7 +122,7 @@ class expression_parser {
     return constant::of_real(a / b);
   }
 
-  // Unlike C, PTX takes the operands of %, &, | and ^ as unsigned whatever they are.
+  // Unlike C, ptxas takes the operands of % as unsigned whatever they are.
   constant on_integers(std::string_view sign, const constant& a, const constant& b) const {
     const bool is_unsigned = a.is_unsigned || b.is_unsigned;
     const std::optional<bool> truth =
@@ -131,9 +130,9 @@ class expression_parser {
     if (truth) return constant::of_truth(*truth);
     if (sign == "&&") return constant::of_truth(a.bits != 0 && b.bits != 0);
     if (sign == "||") return constant::of_truth(a.bits != 0 || b.bits != 0);
-    if (sign == "&") return constant::of_bits(a.bits & b.bits, true);
-    if (sign == "|") return constant::of_bits(a.bits | b.bits, true);
-    if (sign == "^") return constant::of_bits(a.bits ^ b.bits, true);
+    if (sign == "&") return constant::of_bits(a.bits & b.bits, is_unsigned);
+    if (sign == "|") return constant::of_bits(a.bits | b.bits, is_unsigned);
+    if (sign == "^") return constant::of_bits(a.bits ^ b.bits, is_unsigned);
     if (sign == "+") return constant::of_bits(a.bits + b.bits, is_unsigned);
     if (sign == "-") return constant::of_bits(a.bits - b.bits, is_unsigned);
     if (sign == "*") return constant::of_bits(a.bits * b.bits, is_unsigned);

@@ -170,6 +170,51 @@ __global__ void convert(case_results* out) {
   R2("cvt.pack.sat.s16.s32", i32) R3("cvt.pack.sat.u8.s32.b32", i32)
 }
 
+// What memory holds after b is added to a.
+#define ATOMIC(space, address, type, from) \
+  R("st." space ".b32 [%3], %1; atom." space ".add." type " %0, [%3], %2; ld.volatile." space ".b32 %0, [%3]", \
+    "r"(v.from.a), "r"(v.from.b), address)
+#define ATOMICS(space, address) \
+  ATOMIC(space, address, "f32", f32) ATOMIC(space, address, "noftz.f16x2", pair) ATOMIC(space, address, "noftz.bf16x2", pair)
+#define FLUSHED(mode) \
+  H("cvt" mode ".ftz.f16.f32 %0, %1", "r"(v.f32.a)) H("cvt" mode ".ftz.bf16.f32 %0, %1", "r"(v.f32.a)) \
+  R("cvt" mode ".f32.bf16 %0, %1", "h"(v.f16.a)) R("cvt" mode ".ftz.f32.bf16 %0, %1", "h"(v.f16.a))
+#define ANY_COUNT "r"(v.i32.a), "r"(v.i32.b)
+
+__device__ uint4 global_words[all_threads];
+
+__global__ void corners(case_results* out) {
+  const operands v;
+  __shared__ uint32_t shared_words[128];
+  const uint32_t shared = __cvta_generic_to_shared(shared_words + threadIdx.x);
+  const uint64_t global = __cvta_generic_to_global(global_words + case_thread());
+  ATOMICS("shared", "r"(shared)) ATOMICS("global", "l"(global))
+  FLUSHED(".rn") FLUSHED(".rz") FLUSHED(".rm") FLUSHED(".rp")
+  R1("cvt.f32.f32", f32) L1("cvt.f64.f64", f64) H1("cvt.f16.f16", f16) H1("cvt.bf16.bf16", f16) R1("cvt.rna.satfinite.tf32.f32", f32)
+  L("bfe.u64 %0, %1, %2, %3", "l"(v.i64.c), ANY_COUNT) L("bfe.s64 %0, %1, %2, %3", "l"(v.i64.c), ANY_COUNT)
+  L("bfi.b64 %0, %1, %2, %3, %4", "l"(v.i64.c), "l"(~v.i64.a), ANY_COUNT)
+  // Results that are sources too.
+  L(".reg .f32 x, y; mov.b32 x, %1; mov.b32 y, %2; st.global.v2.f32 [%3], {x, x}; atom.global.add.v2.f32 {x, y}, [%3], {y, x};"
+    "ld.volatile.global.b64 %0, [%3]", "r"(v.f32.a), "r"(v.f32.b), "l"(global))
+  L(".reg .b32 x, y; mov.b32 x, %1; mov.b32 y, %2; mov.v2.b32 {x, y}, {y, x}; mov.b64 %0, {x, y}", SOURCES("r", i32))
+  R(".reg .v4 .u32 w; .reg .v2 .u32 p; mov.v2.u32 p, {%1, %2}; st.global.v2.u32 [%3], p; st.global.u32 [%3+8], p.g;"
+    "ld.global.v4.u32 w, [%3]; mad.lo.u32 %0, w.r, w.z, w.y", "r"(v.i32.a), "r"(v.i32.b), "l"(global))
+  R("st.global.v4.u32 [%2], {1, %1, 3, 4}; ld.global.u32 %0, [%2 + 3*4 - (1<<3)]", "r"(v.i32.a), "l"(global))
+}
+
+#define INTEGER(text) L("add.u64 %0, %1, " text, "l"(v.i64.a))
+#define REAL(text) L("mov.f64 %0, " text, "r"(0)) R("mov.f32 %0, " text, "r"(0))
+
+__global__ void expressions(case_results* out) {
+  const operands v;
+  INTEGER("WARP_SZ-1") INTEGER("2*WARP_SZ + 010 + 0b11") INTEGER("1<<4 + 1") INTEGER("~3") INTEGER("-(2+3)*+4") INTEGER("7-2-1")
+  INTEGER("-7/2") INTEGER("-7/2U") INTEGER("-7 %% 5") INTEGER("(7 %% -5) - 8 >> 1") INTEGER("-8>>1") INTEGER("~7>>1") INTEGER("(-8|0)>>1")
+  INTEGER("(.s64)~7>>1") INTEGER("(.u64)-8>>1") INTEGER("0x8000000000000000>>1") INTEGER("(1<<64) + (1<<65)") INTEGER("-8>>64")
+  INTEGER("(-1<0) + 2*(-1<0U) + 4*(3>=3) + 8*(2!=2) + 16*(1==1) + 32*(2<=1) + 64*(2>1)") INTEGER("1|6&3^8")
+  INTEGER("!0 + 2*!5 + 4*(2&&3) + 8*(0||0)") INTEGER("0 ? 1 : 0 ? 2 : 3") INTEGER("(1 ? -8 : 0U)>>1") INTEGER("1.5 < 2.5")
+  REAL("1.0+2.0") REAL("-1.0/3.0*(2.5-1e-3)") REAL("0d3FF8000000000000*.5")
+}
+
 #define APPROXIMATE(text) asm("{" text ";}" : "=f"(out[row++ * 16 + threadIdx.x]) : "f"(x), "f"(y));
 #define APPROXIMATIONS(run) \
   run("rcp.approx.f32 %0, %1") run("rcp.approx.ftz.f32 %0, %1") run("sqrt.approx.f32 %0, %1") run("rsqrt.approx.f32 %0, %1") \
@@ -196,6 +241,8 @@ int main(int argc, char**) {
   run_family("half", half, dumps);
   run_family("compare", compare, dumps);
   run_family("convert", convert, dumps);
+  run_family("corners", corners, dumps);
+  run_family("expressions", expressions, dumps);
   if (dumps) return 0;
   float* results = random_array<float>(256, 1);
   approximate<<<1, 16>>>(results);

@@ -61,9 +61,16 @@ T reverse(T a) {
   return static_cast<T>(bits >> (64 - width<T>));
 }
 
+// PTX defines a position or a length up to 255. Of a larger one, a GPU takes the low byte in a 32-bit instruction.
+template <class T>
+uint32_t field_bound(uint32_t value) {
+  return sizeof(T) == 4 ? value & 0xff : std::min(value, 0xffU);
+}
+
 template <class T, bool Signed>
 T extract_field(T a, uint32_t position, uint32_t length) {
-  position &= 0xff, length &= 0xff;
+  position = field_bound<T>(position);
+  length = field_bound<T>(length);
   const T field = shift_right(a, position) & low_ones<T>(length);
   if (!Signed || length == 0 || (a >> std::min(position + length - 1, width<T> - 1) & 1) == 0) return field;
   return field | ~low_ones<T>(std::min(length, width<T> - std::min(position, width<T>)));
@@ -71,8 +78,8 @@ T extract_field(T a, uint32_t position, uint32_t length) {
 
 template <class T>
 T insert_field(T field, T into, uint32_t position, uint32_t length) {
-  const T mask = shift_left(low_ones<T>(length & 0xff), position & 0xff);
-  return (into & ~mask) | (shift_left(field, position & 0xff) & mask);
+  const T mask = shift_left(low_ones<T>(field_bound<T>(length)), field_bound<T>(position));
+  return (into & ~mask) | (shift_left(field, field_bound<T>(position)) & mask);
 }
 
 template <bool Clamp>

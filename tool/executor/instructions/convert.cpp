@@ -35,17 +35,20 @@ uint64_t to_clamped_integer(const exact_number& value, data_type as) {
   return value.is_negative ? 0 - magnitude : magnitude;
 }
 
-// A NaN keeps its sign and payload to and from f64, and in cvt.rna, which only clears bits.
+// A NaN keeps its sign and payload to and from f64, and in cvt.rna, which only clears bits. With
+// .satfinite that steps a NaN down by one, as it does an infinity.
 uint64_t convert_nan(uint64_t bits, const exact_number& value, const conversion& how) {
   const data_type from = how.from.element(), to = how.to.element();
-  if (how.mode == rounding::nearest_away) return bits & 0xffffe000;
+  constexpr uint32_t tf32_unit = 0x2000;
+  if (how.mode == rounding::nearest_away) return (bits & (0 - tf32_unit)) - (how.stays_finite ? tf32_unit : 0);
   if (from != f64 && to != f64) return encode(value, to, how.mode);
   return encode_nan(from == f32 && how.flushes ? decode(0x7fffffff, f32) : value, to);
 }
 
 uint64_t convert_element(uint64_t bits, const conversion& how) {
   const data_type from = how.from.element(), to = how.to.element();
-  exact_number value = from.is_float() ? decode(bits, from, how.flushes && from == f32) : from_integer(bits, from);
+  const bool flushes_source = how.flushes && from == f32 && to != f16;
+  exact_number value = from.is_float() ? decode(bits, from, flushes_source) : from_integer(bits, from);
   if (how.to_integer) value = round_to_integer(value, how.mode);
   const bool is_nan = value.kind == form::nan;
   if (!to.is_float()) {
@@ -133,6 +136,9 @@ handler fast_conversion(const conversion& how) {
     if (how.from == f64) return rounding_conversion<double>(how.to, how.mode);
     return how.from == f32 ? rounding_conversion<float>(how.to, how.mode) : nullptr;
   }
+  // These two only move bits, whatever the rounding, so a NaN keeps its payload.
+  if (is(f32, f32)) return each_lane<cast<uint32_t, uint32_t>>;
+  if (is(f32, bf16)) return each_lane<bf16_bits::widen>;
   if (how.mode != rounding::nearest_even) return nullptr;
   const data_type other = (how.to == f32 ? how.from : how.to).element();
   if (other.kind == data_type::family::bfloat) return half_conversion<bf16_bits>(how);
