@@ -12,19 +12,20 @@ struct box {
   std::size_t span = 0;  // from its first byte to its last
   bool must_be_on_device = false;
 
+  [[nodiscard]] bool is_pageable() const { return state().device.memory().find(address) == nullptr; }
+
   // Null if the box is not wholly inside an allocation, when it must be or starts in one.
   [[nodiscard]] std::byte* bytes() const {
     if (const executor::allocation* found = state().device.memory().find(address)) {
-      const bool fits = found->contains(address, span) || found->kind == executor::memory_kind::registered;
-      return fits ? found->host + (address - found->address) : nullptr;
+      return found->contains(address, span) ? found->host + (address - found->address) : nullptr;
     }
     return must_be_on_device || executor::is_device_address(address) ? nullptr : reinterpret_cast<std::byte*>(address);
   }
 
-  // A graph may run after its memory has gone.
+  // A graph may run after its memory has gone, and so may work that a host function held back.
   [[nodiscard]] std::byte* live_bytes() const {
     if (std::byte* found = bytes()) return found;
-    throw executor::fault("use after free: a graph copies or fills memory that has been freed");
+    throw executor::fault("use after free: a graph or a stream copies or fills memory that has been freed");
   }
 };
 
@@ -34,6 +35,61 @@ box make_box(const cudaPitchedPtr& base, const cudaPos& at, const cudaExtent& si
   const wide span = wide{size.depth - 1} * slice + wide{size.height - 1} * base.pitch + size.width;
   return {reinterpret_cast<std::uint64_t>(base.ptr) + at.z * slice + at.y * base.pitch + at.x, base.pitch, slice,
           span > SIZE_MAX ? SIZE_MAX : static_cast<std::size_t>(span), must_be_on_device};
+}
+
+bool is_empty(const cudaExtent& size) { return size.width == 0 || size.height == 0 || size.depth == 0; }
+bool is_one_row(const cudaExtent& size) { return size.height == 1 && size.depth == 1; }
+
+// Whether the rows fit in the pitch, and the slices in the height. A 0 for either means that it is not needed.
+cudaError_t check_layout(const cudaPitchedPtr& base, const cudaPos& at, const cudaExtent& size) {
+  if ((!is_one_row(size) && size.width > base.pitch) || (size.depth > 1 && size.height > base.ysize)) {
+    return cudaErrorInvalidPitchValue;
+  }
+  const auto overruns = [](std::size_t start, std::size_t length, std::size_t limit) {
+    return limit != 0 && (length > limit || start > limit - length);
+  };
+  const bool fits = !overruns(at.x, size.width, base.pitch) && !overruns(at.y, size.height, base.ysize);
+  return fits ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+box source_of(const cudaMemcpy3DParms& copy) {
+  const bool on_device = copy.kind == cudaMemcpyDeviceToDevice || copy.kind == cudaMemcpyDeviceToHost;
+  return make_box(copy.srcPtr, copy.srcPos, copy.extent, on_device);
+}
+
+box target_of(const cudaMemcpy3DParms& copy) {
+  const bool on_device = copy.kind == cudaMemcpyDeviceToDevice || copy.kind == cudaMemcpyHostToDevice;
+  return make_box(copy.dstPtr, copy.dstPos, copy.extent, on_device);
+}
+
+// Only kernels can reach what a kernel's malloc gave.
+bool is_copyable(const box& side) {
+  const executor::allocation* found = state().device.memory().find(side.address);
+  return side.bytes() != nullptr && (found == nullptr || found->kind != executor::memory_kind::heap);
+}
+
+void copy_rows(const box& to, const box& from, const cudaExtent& size) {
+  const std::byte* source = from.live_bytes();
+  std::byte* target = to.live_bytes();
+  for (std::size_t z = 0; z < size.depth; ++z) {
+    for (std::size_t y = 0; y < size.height; ++y) {
+      std::memmove(target + z * to.slice + y * to.pitch, source + z * from.slice + y * from.pitch, size.width);
+    }
+  }
+}
+
+// A copy from pageable memory has read it when the call returns, even if the stream is held back.
+work staged_copy(const box& to, const box& from, const cudaExtent& size) {
+  const auto stage = std::make_shared<std::vector<std::byte>>(size.width * size.height * size.depth);
+  const box staged = make_box({stage->data(), size.width, size.width, size.height}, {}, size, false);
+  copy_rows(staged, from, size);
+  return [stage, to, staged, size] { copy_rows(to, staged, size); };
+}
+
+// An update of a graph may change the length of a single row, and nothing else of a box's size.
+std::vector<std::uint64_t> shape_of(const cudaExtent& size) {
+  return is_one_row(size) ? std::vector<std::uint64_t>{}
+                          : std::vector<std::uint64_t>{size.width, size.height, size.depth};
 }
 
 }  // namespace
@@ -48,53 +104,66 @@ cudaMemcpy3DParms flat_copy(void* to, std::size_t to_pitch, const void* from, st
   return copy;
 }
 
-cudaError_t prepare_copy(const cudaMemcpy3DParms& copy, work& task) {
+cudaError_t prepare_copy(const cudaMemcpy3DParms& copy, operation& made) {
   const cudaExtent size = copy.extent;
-  if (copy.kind > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
-  if (size.width == 0 || size.height == 0 || size.depth == 0) return give(&task, [] {});
-  if (size.height > 1 && size.width > std::min(copy.srcPtr.pitch, copy.dstPtr.pitch)) return cudaErrorInvalidPitchValue;
-  const bool on_device = copy.kind == cudaMemcpyDeviceToDevice;
-  const box from = make_box(copy.srcPtr, copy.srcPos, size, on_device || copy.kind == cudaMemcpyDeviceToHost);
-  const box to = make_box(copy.dstPtr, copy.dstPos, size, on_device || copy.kind == cudaMemcpyHostToDevice);
-  if (from.bytes() == nullptr || to.bytes() == nullptr) return cudaErrorInvalidValue;
-  return give(&task, [=] {
-    const std::byte* source = from.live_bytes();
-    std::byte* target = to.live_bytes();
-    for (std::size_t z = 0; z < size.depth; ++z) {
-      for (std::size_t y = 0; y < size.height; ++y) {
-        std::memmove(target + z * to.slice + y * to.pitch, source + z * from.slice + y * from.pitch, size.width);
-      }
-    }
-  });
+  if (is_empty(size)) return cudaErrorInvalidValue;
+  if (static_cast<unsigned>(copy.kind) > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
+  for (const cudaError_t status :
+       {check_layout(copy.srcPtr, copy.srcPos, size), check_layout(copy.dstPtr, copy.dstPos, size)}) {
+    if (status != cudaSuccess) return status;
+  }
+  const box from = source_of(copy), to = target_of(copy);
+  if (!is_copyable(from) || !is_copyable(to)) return cudaErrorInvalidValue;
+  made = operation::of(cudaGraphNodeTypeMemcpy, [=] { copy_rows(to, from, size); });
+  return give(&made.shape, shape_of(size));
 }
 
-cudaError_t prepare_fill(const cudaMemsetParams& fill, work& task) {
-  if (fill.width == 0 || fill.height == 0) return give(&task, [] {});
+cudaError_t prepare_fill(const cudaMemsetParams& fill, operation& made) {
   const std::size_t element = fill.elementSize, width = fill.width * element;
-  const box to = make_box({fill.dst, fill.pitch, width, fill.height}, {}, {width, fill.height, 1}, true);
-  if ((element != 1 && element != 2 && element != 4) || (fill.height > 1 && width > fill.pitch) ||
-      to.bytes() == nullptr) {
+  const cudaExtent size{width, fill.height, 1};
+  if (is_empty(size) || (element != 1 && element != 2 && element != 4)) return cudaErrorInvalidValue;
+  const box to = make_box({fill.dst, fill.pitch, width, fill.height}, {}, size, true);
+  if ((fill.height > 1 && width > fill.pitch) || to.address % element != 0 || to.bytes() == nullptr) {
     return cudaErrorInvalidValue;
   }
-  return give(&task, [=] {
+  made = operation::of(cudaGraphNodeTypeMemset, [=] {
     std::byte* row = to.live_bytes();
     for (std::size_t y = 0; y < fill.height; ++y, row += fill.pitch) {
       if (element == 1) std::memset(row, static_cast<int>(fill.value), width);
       for (std::size_t x = 0; element > 1 && x < width; x += element) std::memcpy(row + x, &fill.value, element);
     }
   });
+  return give(&made.shape, shape_of(size));
 }
 
 cudaError_t submit_copy(const cudaMemcpy3DParms& copy, cudaStream_t in) {
-  work task;
-  const cudaError_t status = prepare_copy(copy, task);
-  return status != cudaSuccess ? status : submit(in, cudaGraphNodeTypeMemcpy, std::move(task));
+  if (is_empty(copy.extent)) return cudaSuccess;
+  operation what;
+  if (const cudaError_t status = prepare_copy(copy, what); status != cudaSuccess) return status;
+  const stream* target = find_stream(in);
+  if (is_idle() || target == nullptr || target->is_capturing()) return submit(in, std::move(what));
+
+  const box from = source_of(copy), to = target_of(copy);
+  if (from.is_pageable()) what.steps = {{staged_copy(to, from, copy.extent)}};
+  const cudaError_t status = submit(in, std::move(what));
+  return status == cudaSuccess && to.is_pageable() ? finish_stream(in) : status;
 }
 
-cudaError_t submit_fill(const cudaMemsetParams& fill, cudaStream_t in) {
-  work task;
-  const cudaError_t status = prepare_fill(fill, task);
-  return status != cudaSuccess ? status : submit(in, cudaGraphNodeTypeMemset, std::move(task));
+cudaError_t submit_fill(const cudaPitchedPtr& to, int value, const cudaExtent& size, cudaStream_t in) {
+  if (is_empty(size)) return cudaSuccess;
+  const box whole = make_box(to, {}, size, true);
+  if ((!is_one_row(size) && check_layout(to, {}, size) != cudaSuccess) || whole.bytes() == nullptr) {
+    return cudaErrorInvalidValue;
+  }
+  // A graph gets a node for each slice, as on a GPU.
+  cudaError_t status = cudaSuccess;
+  for (std::size_t z = 0; z < size.depth && status == cudaSuccess; ++z) {
+    void* slice = static_cast<std::byte*>(to.ptr) + z * whole.slice;
+    operation what;
+    status = prepare_fill({slice, to.pitch, static_cast<unsigned>(value), 1, size.width, size.height}, what);
+    if (status == cudaSuccess) status = submit(in, std::move(what));
+  }
+  return status;
 }
 
 }  // namespace warpmem::core

@@ -5,12 +5,13 @@
 
 namespace warpmem::core {
 
-// These check their arguments and give the work, for a stream or for a graph's node.
-cudaError_t prepare_copy(const cudaMemcpy3DParms& copy, work& task);
-cudaError_t prepare_fill(const cudaMemsetParams& fill, work& task);
+// These check their arguments and give the work for a graph's node.
+cudaError_t prepare_copy(const cudaMemcpy3DParms& copy, operation& made);
+cudaError_t prepare_fill(const cudaMemsetParams& fill, operation& made);
 
+// Either does nothing for an empty box.
 cudaError_t submit_copy(const cudaMemcpy3DParms& copy, cudaStream_t in);
-cudaError_t submit_fill(const cudaMemsetParams& fill, cudaStream_t in);
+cudaError_t submit_fill(const cudaPitchedPtr& to, int value, const cudaExtent& size, cudaStream_t in);
 
 // A copy of `height` rows of `width` bytes.
 cudaMemcpy3DParms flat_copy(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch, std::size_t width,

@@ -1,12 +1,14 @@
 #include "core/device.hpp"
 
+#include <pthread.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <iostream>
-#include <mutex>
 
 #include "core/execution.hpp"
+#include "core/schedule.hpp"
 #include "support/protocol.hpp"
 
 namespace warpmem::core {
@@ -22,10 +24,48 @@ const support::gpu& chosen_gpu() {
   return found != nullptr ? *found : support::default_gpu;
 }
 
+// Guards `printed` alone, so that the process can end or fork while another thread runs a kernel.
+struct printed_lock : std::mutex {};
+
+thread_local bool holds_device_lock = false;
+// What each call returns once the device can no longer be reached: from a thread that is ending the process while a
+// call is in progress, or from the child of a fork at such a time.
+thread_local cudaError_t thread_shut_out = cudaSuccess;
+cudaError_t process_shut_out = cudaSuccess;
+std::atomic<bool> is_exiting = false;
+
+struct held_device_lock {
+  held_device_lock() { holds_device_lock = true; }
+  ~held_device_lock() { holds_device_lock = false; }
+  std::scoped_lock<std::mutex> lock{device_lock()};
+};
+
+bool is_in_use() {
+  const bool is_free = !holds_device_lock && device_lock().try_lock();
+  if (is_free) device_lock().unlock();
+  return !is_free;
+}
+
 void finish() {
-  const std::scoped_lock lock(global<std::recursive_mutex>());
+  is_exiting = true;
+  if (is_in_use()) thread_shut_out = cudaErrorCudartUnloading;
   clear_progress();
   flush_printed();
+}
+
+// The child has none of the other threads, and what kernels printed is the parent's to write.
+void start_child_of_fork() {
+  state().printed.clear();
+  global<printed_lock>().unlock();
+  if (is_in_use() || !is_idle()) process_shut_out = cudaErrorInitializationError;
+}
+
+void hold_printed(std::string_view text) {
+  constexpr std::size_t max_held = 8 << 20;
+  std::unique_lock lock(global<printed_lock>());
+  const bool is_full = state().printed.append(text).size() > max_held;
+  lock.unlock();
+  if (is_full || is_exiting) flush_printed();
 }
 
 }  // namespace
@@ -34,18 +74,20 @@ device_state::device_state() : gpu(chosen_gpu()) {
   device.settings.gpu = &gpu;
   device.settings.max_instructions = setting(support::variable::max_instructions, 0);
   device.settings.threads = setting(support::variable::threads, 0);
-  device.settings.on_print = [this](std::string_view text) {
-    constexpr std::size_t max_held = 8 << 20;
-    printed += text;
-    if (printed.size() > max_held) flush_printed();
-  };
+  device.settings.on_print = hold_printed;
+  pthread_atfork([] { global<printed_lock>().lock(); }, [] { global<printed_lock>().unlock(); }, start_child_of_fork);
   std::atexit(finish);
 }
 
 device_state& state() { return global<device_state>(); }
 
+std::mutex& device_lock() { return global<std::mutex>(); }
+
 cudaError_t enter(cudaError_t (*body)(const void*), const void* closure) {
-  const std::scoped_lock lock(global<std::recursive_mutex>());
+  if (process_shut_out != cudaSuccess) return process_shut_out;
+  if (thread_shut_out != cudaSuccess) return thread_shut_out;
+  if (holds_device_lock) return body(closure);
+  const held_device_lock lock;
   try {
     return body(closure);
   } catch (const executor::fault& error) {
@@ -60,6 +102,7 @@ cudaError_t enter(cudaError_t (*body)(const void*), const void* closure) {
 }
 
 void flush_printed() {
+  const std::scoped_lock lock(global<printed_lock>());
   std::string& text = state().printed;
   if (text.empty()) return;
   std::fwrite(text.data(), 1, text.size(), stdout);

@@ -3,6 +3,7 @@
 
 #include <driver_types.h>
 
+#include <mutex>
 #include <string>
 
 #include "executor/device.hpp"
@@ -35,6 +36,9 @@ template <class Body>
 cudaError_t enter(const Body& body) {
   return enter([](const void* closure) -> cudaError_t { return (*static_cast<const Body*>(closure))(); }, &body);
 }
+
+// For waiting on a condition inside enter().
+std::mutex& device_lock();
 
 // Stores a call's result through the pointer that the caller gave.
 template <class T, class Value>

@@ -1,16 +1,18 @@
 #include "core/graphs.hpp"
 
+#include <algorithm>
+
+#include "core/capture.hpp"
 #include "core/copies.hpp"
 
 namespace warpmem::core {
 namespace {
 
 struct executable_graph {
-  std::vector<std::pair<cudaGraphNode_t, graph_node>> nodes;  // each with the node that it was copied from
+  cudaGraph_t origin = nullptr;  // whose nodes' handles name this one's
+  graph copy;
 };
-using executable_table = handle_table<cudaGraphExec_t, std::shared_ptr<executable_graph>>;
-
-cudaGraphNode_t handle_of(graph_node& node) { return reinterpret_cast<cudaGraphNode_t>(&node); }
+using executable_table = handle_table<cudaGraphExec_t, executable_graph>;
 
 template <class Body>
 cudaError_t with_graph(cudaGraph_t handle, const Body& body) {
@@ -19,34 +21,85 @@ cudaError_t with_graph(cudaGraph_t handle, const Body& body) {
 }
 
 template <class Body>
-cudaError_t with_executable(cudaGraphExec_t handle, const Body& body) {
-  auto* found = global<executable_table>().find(handle);
-  return found != nullptr ? body(*found) : cudaErrorInvalidValue;
-}
-
-// `prepare(task)` fills in the node's work, or gives an error.
-template <class Prepare>
-cudaError_t add_node(cudaGraphNode_t* made, cudaGraph_t handle, cudaGraphNodeType type, const Prepare& prepare) {
-  return with_graph(handle, [&](graph& owner) {
-    work task = [] {};
-    const cudaError_t status = made != nullptr ? prepare(task) : cudaErrorInvalidValue;
-    return status != cudaSuccess ? status : give(made, handle_of(owner.nodes.emplace_back(graph_node{type, task})));
+cudaError_t with_node(cudaGraphNode_t handle, const Body& body) {
+  const node_place place = node_place::of(handle);
+  return with_graph(place.owner, [&](graph& owner) {
+    return place.position < owner.nodes.size() ? body(owner.nodes[place.position]) : cudaErrorInvalidValue;
   });
 }
 
-executable_graph instantiate(graph& source) {
-  executable_graph result;
-  for (graph_node& each : source.nodes) result.nodes.emplace_back(handle_of(each), each);
-  return result;
+template <class Body>
+cudaError_t with_executable(cudaGraphExec_t handle, const Body& body) {
+  executable_graph* found = global<executable_table>().find(handle);
+  return found != nullptr ? body(*found) : cudaErrorInvalidValue;
 }
 
-void run_all(const executable_graph& instance) {
-  for (const auto& [origin, node] : instance.nodes) node.run();
+cudaError_t add_node(const node_request& where, operation what) {
+  return with_graph(where.owner, [&](graph& owner) {
+    if (where.made == nullptr || (where.dependencies == nullptr && where.dependency_count != 0)) {
+      return cudaErrorInvalidValue;
+    }
+    std::vector<std::size_t> positions;
+    for (cudaGraphNode_t each : std::span(where.dependencies, where.dependency_count)) {
+      const node_place place = node_place::of(each);
+      const bool is_repeated = std::ranges::find(positions, place.position) != positions.end();
+      if (place.owner != where.owner || place.position >= owner.nodes.size() || is_repeated) {
+        return cudaErrorInvalidValue;
+      }
+      positions.push_back(place.position);
+    }
+    owner.nodes.push_back({std::move(what), std::move(positions)});
+    return give(where.made, node_place{where.owner, owner.nodes.size() - 1}.handle());
+  });
+}
+
+template <class Parameters>
+cudaError_t add_prepared_node(const node_request& where, const Parameters* parameters,
+                              cudaError_t (*prepare)(const Parameters&, operation&)) {
+  operation what;
+  const cudaError_t status = parameters != nullptr ? prepare(*parameters, what) : cudaErrorInvalidValue;
+  return status != cudaSuccess ? status : add_node(where, std::move(what));
+}
+
+cudaError_t prepare_kernel_node(const launch_request& launch, operation& made) {
+  work task;
+  const cudaError_t status = prepare_launch(launch, task);
+  return status != cudaSuccess ? status : give(&made, operation::of(cudaGraphNodeTypeKernel, std::move(task)));
+}
+
+cudaError_t replace_kernel(graph_node& node, const launch_request& launch) {
+  return node.what.type == cudaGraphNodeTypeKernel ? prepare_kernel_node(launch, node.what) : cudaErrorInvalidValue;
+}
+
+// All of a graph's work as one operation.
+operation flatten(const graph& source) {
+  operation whole{cudaGraphNodeTypeGraph};
+  for (const graph_node& each : source.nodes) {
+    whole.steps.insert(whole.steps.end(), each.what.steps.begin(), each.what.steps.end());
+  }
+  return whole;
+}
+
+cudaGraphExecUpdateResultInfo compare_for_update(const graph& before, const graph& after, cudaGraph_t after_handle) {
+  if (before.nodes.size() != after.nodes.size()) return {cudaGraphExecUpdateErrorTopologyChanged, nullptr, nullptr};
+  for (std::size_t i = 0; i < after.nodes.size(); ++i) {
+    const graph_node& old_node = before.nodes[i];
+    const graph_node& new_node = after.nodes[i];
+    const auto failure = [&](cudaGraphExecUpdateResult reason) {
+      return cudaGraphExecUpdateResultInfo{reason, node_place{after_handle, i}.handle(), nullptr};
+    };
+    if (old_node.dependencies != new_node.dependencies) return failure(cudaGraphExecUpdateErrorTopologyChanged);
+    if (old_node.what.type != new_node.what.type) return failure(cudaGraphExecUpdateErrorNodeTypeChanged);
+    if (old_node.what.shape != new_node.what.shape) return failure(cudaGraphExecUpdateErrorParametersChanged);
+  }
+  return {cudaGraphExecUpdateSuccess, nullptr, nullptr};
 }
 
 }  // namespace
 
-cudaError_t create_graph(cudaGraph_t* made) { return give(made, global<graph_table>().add({})); }
+cudaError_t create_graph(cudaGraph_t* made, unsigned flags) {
+  return made != nullptr && flags == 0 ? give(made, global<graph_table>().add({})) : cudaErrorInvalidValue;
+}
 
 cudaError_t destroy_graph(cudaGraph_t handle) {
   return with_graph(handle, [&](const graph&) { return global<graph_table>().remove(handle); });
@@ -57,91 +110,89 @@ cudaError_t clone_graph(cudaGraph_t* made, cudaGraph_t handle) {
 }
 
 cudaError_t get_nodes(cudaGraph_t handle, cudaGraphNode_t* nodes, std::size_t* count) {
-  return with_graph(handle, [&](graph& source) {
+  return with_graph(handle, [&](const graph& source) {
     if (nodes == nullptr || count == nullptr) return give(count, source.nodes.size());
-    for (std::size_t i = 0; i < *count; ++i) nodes[i] = i < source.nodes.size() ? handle_of(source.nodes[i]) : nullptr;
+    for (std::size_t i = 0; i < *count; ++i) {
+      nodes[i] = i < source.nodes.size() ? node_place{handle, i}.handle() : nullptr;
+    }
     return give(count, std::min(*count, source.nodes.size()));
   });
 }
 
 cudaError_t get_node_type(cudaGraphNode_t node, cudaGraphNodeType* type) {
-  return node != nullptr ? give(type, reinterpret_cast<graph_node*>(node)->type) : cudaErrorInvalidValue;
+  return with_node(node, [&](const graph_node& found) { return give(type, found.what.type); });
 }
 
-cudaError_t add_empty_node(cudaGraphNode_t* made, cudaGraph_t handle) {
-  return add_node(made, handle, cudaGraphNodeTypeEmpty, [](work&) { return cudaSuccess; });
+cudaError_t add_empty_node(const node_request& where) { return add_node(where, {}); }
+
+cudaError_t add_kernel_node(const node_request& where, const launch_request& launch) {
+  return add_prepared_node(where, &launch, prepare_kernel_node);
 }
 
-cudaError_t add_kernel_node(cudaGraphNode_t* made, cudaGraph_t handle, const launch_request& launch) {
-  return add_node(made, handle, cudaGraphNodeTypeKernel, [&](work& task) { return prepare_launch(launch, task); });
+cudaError_t add_copy_node(const node_request& where, const cudaMemcpy3DParms* copy) {
+  return add_prepared_node(where, copy, prepare_copy);
 }
 
-cudaError_t add_copy_node(cudaGraphNode_t* made, cudaGraph_t handle, const cudaMemcpy3DParms* copy) {
-  return add_node(made, handle, cudaGraphNodeTypeMemcpy,
-                  [&](work& task) { return copy != nullptr ? prepare_copy(*copy, task) : cudaErrorInvalidValue; });
+cudaError_t add_fill_node(const node_request& where, const cudaMemsetParams* fill) {
+  return add_prepared_node(where, fill, prepare_fill);
 }
 
-cudaError_t add_fill_node(cudaGraphNode_t* made, cudaGraph_t handle, const cudaMemsetParams* fill) {
-  return add_node(made, handle, cudaGraphNodeTypeMemset,
-                  [&](work& task) { return fill != nullptr ? prepare_fill(*fill, task) : cudaErrorInvalidValue; });
+cudaError_t add_host_node(const node_request& where, const cudaHostNodeParams* call) {
+  if (call == nullptr || call->fn == nullptr) return cudaErrorInvalidValue;
+  return add_node(where, operation::of(cudaGraphNodeTypeHost, [copy = *call] { copy.fn(copy.userData); }));
 }
 
-cudaError_t add_host_node(cudaGraphNode_t* made, cudaGraph_t handle, const cudaHostNodeParams* call) {
-  return add_node(made, handle, cudaGraphNodeTypeHost, [&](work& task) {
-    return call != nullptr ? give(&task, [copy = *call] { copy.fn(copy.userData); }) : cudaErrorInvalidValue;
-  });
-}
-
-cudaError_t add_child_node(cudaGraphNode_t* made, cudaGraph_t handle, cudaGraph_t child) {
-  return add_node(made, handle, cudaGraphNodeTypeGraph, [&](work& task) {
-    return with_graph(child,
-                      [&](graph& source) { return give(&task, [copy = instantiate(source)] { run_all(copy); }); });
-  });
+cudaError_t add_child_node(const node_request& where, cudaGraph_t child) {
+  return with_graph(child, [&](const graph& source) { return add_node(where, flatten(source)); });
 }
 
 cudaError_t set_kernel_node(cudaGraphNode_t node, const launch_request& launch) {
-  return node != nullptr ? prepare_launch(launch, reinterpret_cast<graph_node*>(node)->run) : cudaErrorInvalidValue;
+  return with_node(node, [&](graph_node& found) { return replace_kernel(found, launch); });
 }
 
-cudaError_t instantiate_graph(cudaGraphExec_t* made, cudaGraph_t handle) {
-  return with_graph(handle, [&](graph& source) {
-    return give(made, global<executable_table>().add(std::make_shared<executable_graph>(instantiate(source))));
+cudaError_t instantiate_graph(cudaGraphExec_t* made, cudaGraph_t handle, unsigned long long flags) {
+  constexpr unsigned long long known = cudaGraphInstantiateFlagAutoFreeOnLaunch | cudaGraphInstantiateFlagUpload |
+                                       cudaGraphInstantiateFlagDeviceLaunch | cudaGraphInstantiateFlagUseNodePriority;
+  if (made == nullptr || (flags & ~known) != 0) return cudaErrorInvalidValue;
+  return with_graph(handle, [&](const graph& source) {
+    const cudaError_t status = check_unsafe_call();
+    return status != cudaSuccess ? status : give(made, global<executable_table>().add({handle, source}));
   });
 }
 
 cudaError_t destroy_executable(cudaGraphExec_t handle) {
-  return with_executable(handle, [&](const auto&) { return global<executable_table>().remove(handle); });
+  return with_executable(handle, [&](const executable_graph&) {
+    const cudaError_t status = check_unsafe_call();
+    return status != cudaSuccess ? status : global<executable_table>().remove(handle);
+  });
 }
 
 cudaError_t set_executable_kernel_node(cudaGraphExec_t handle, cudaGraphNode_t node, const launch_request& launch) {
-  return with_executable(handle, [&](const auto& instance) {
-    for (auto& [origin, copy] : instance->nodes) {
-      if (origin == node) return prepare_launch(launch, copy.run);
-    }
-    return cudaErrorInvalidValue;
+  return with_executable(handle, [&](executable_graph& instance) {
+    const node_place place = node_place::of(node);
+    if (place.owner != instance.origin || place.position >= instance.copy.nodes.size()) return cudaErrorInvalidValue;
+    return replace_kernel(instance.copy.nodes[place.position], launch);
   });
 }
 
 cudaError_t update_executable(cudaGraphExec_t handle, cudaGraph_t from, cudaGraphExecUpdateResultInfo* info) {
-  return with_executable(handle, [&](const auto& instance) {
+  return with_executable(handle, [&](executable_graph& instance) {
     return with_graph(from, [&](const graph& source) {
-      const bool matches = source.nodes.size() == instance->nodes.size();
-      give(info, cudaGraphExecUpdateResultInfo{
-                     matches ? cudaGraphExecUpdateSuccess : cudaGraphExecUpdateErrorTopologyChanged, nullptr, nullptr});
-      for (std::size_t i = 0; matches && i < source.nodes.size(); ++i) instance->nodes[i].second = source.nodes[i];
-      return matches ? cudaSuccess : cudaErrorGraphExecUpdateFailure;
+      const cudaGraphExecUpdateResultInfo outcome = compare_for_update(instance.copy, source, from);
+      give(info, outcome);
+      if (outcome.result != cudaGraphExecUpdateSuccess) return cudaErrorGraphExecUpdateFailure;
+      return give(&instance.copy, source);
     });
   });
 }
 
-cudaError_t upload_executable(cudaGraphExec_t handle) {
-  return with_executable(handle, [](const auto&) { return cudaSuccess; });
+cudaError_t upload_executable(cudaGraphExec_t handle, cudaStream_t in) {
+  return with_executable(handle, [&](const executable_graph&) { return submit_uncapturable(in, {}); });
 }
 
 cudaError_t launch_executable(cudaGraphExec_t handle, cudaStream_t in) {
-  return with_executable(handle, [&](const auto& instance) {
-    return submit(in, cudaGraphNodeTypeGraph, [instance] { run_all(*instance); });
-  });
+  return with_executable(
+      handle, [&](const executable_graph& instance) { return submit_uncapturable(in, flatten(instance.copy)); });
 }
 
 }  // namespace warpmem::core

@@ -68,7 +68,8 @@ cudaError_t prepare_launch(const launch_request& request, work& task) {
 cudaError_t submit_launch(const launch_request& request, cudaStream_t in) {
   work task;
   const cudaError_t status = prepare_launch(request, task);
-  return status != cudaSuccess ? status : submit(in, cudaGraphNodeTypeKernel, std::move(task));
+  if (status != cudaSuccess) return refuse_work(in, status);
+  return submit(in, operation::of(cudaGraphNodeTypeKernel, std::move(task)));
 }
 
 cudaError_t get_kernel_attributes(const core::kernel& kernel, cudaFuncAttributes* attributes) {

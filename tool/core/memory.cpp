@@ -1,16 +1,15 @@
 #include "core/memory.hpp"
 
 #include <algorithm>
-#include <cstring>
 
+#include "core/capture.hpp"
+#include "core/pools.hpp"
 #include "core/properties.hpp"
-#include "core/streams.hpp"
 
 namespace warpmem::core {
 namespace {
 
 using executor::allocation;
-using executor::linear_texture;
 using executor::memory_kind;
 
 constexpr std::size_t pitch_alignment = 512;
@@ -23,6 +22,27 @@ std::size_t free_memory() {
   return total_memory() - std::min(used, total_memory());
 }
 
+cudaError_t allocate_now(void** pointer, std::size_t size, memory_kind kind) {
+  const cudaError_t status = check_unsafe_call();
+  return status != cudaSuccess ? status : allocate(pointer, size, kind);
+}
+
+// Waits for work that may still use the memory.
+cudaError_t release_now(void* pointer, memory_kind kind) {
+  const cudaError_t status = check_unsafe_call();
+  if (status != cudaSuccess || pointer == nullptr) return status;
+  wait_for_all();
+  return release(pointer, kind);
+}
+
+bool is_managed(const void* pointer, std::size_t size) {
+  const allocation* found = find(pointer);
+  return found != nullptr && found->kind == memory_kind::managed &&
+         found->contains(reinterpret_cast<std::uint64_t>(pointer), size);
+}
+
+}  // namespace
+
 cudaError_t allocate(void** pointer, std::size_t size, memory_kind kind) {
   if (pointer == nullptr || size == 0) return give(pointer, nullptr);
   const allocation* made =
@@ -31,47 +51,35 @@ cudaError_t allocate(void** pointer, std::size_t size, memory_kind kind) {
   return made != nullptr ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
-cudaError_t allocate_now(void** pointer, std::size_t size, memory_kind kind) {
-  const cudaError_t status = check_not_capturing();
-  return status != cudaSuccess ? status : allocate(pointer, size, kind);
+bool is_freeable(const void* pointer, memory_kind kind) {
+  const allocation* found = find(pointer);
+  return found != nullptr && found->address == reinterpret_cast<std::uint64_t>(pointer) && found->name.empty() &&
+         found->kind == kind;
 }
 
-cudaError_t release(void* pointer, std::initializer_list<memory_kind> kinds) {
-  if (pointer == nullptr) return cudaSuccess;
-  const allocation* found = find(pointer);
-  if (found == nullptr || found->address != reinterpret_cast<std::uint64_t>(pointer) || !found->name.empty() ||
-      std::ranges::find(kinds, found->kind) == kinds.end()) {
-    return cudaErrorInvalidValue;
-  }
-  memory().release(found->address);
+cudaError_t release(void* pointer, memory_kind kind) {
+  if (!is_freeable(pointer, kind)) return cudaErrorInvalidValue;
+  return_to_pool(pointer);
+  memory().release(reinterpret_cast<std::uint64_t>(pointer));
   return cudaSuccess;
 }
-
-cudaError_t release_now(void* pointer, std::initializer_list<memory_kind> kinds) {
-  const cudaError_t status = synchronize();
-  return status != cudaSuccess ? status : release(pointer, kinds);
-}
-
-// There is one pool, and it holds nothing back.
-struct pool_attributes : std::map<cudaMemPoolAttr, std::uint64_t> {};
-cudaMemPool_t only_pool() { return reinterpret_cast<cudaMemPool_t>(&global<pool_attributes>()); }
-std::size_t size_of(cudaMemPoolAttr name) { return name < cudaMemPoolAttrReleaseThreshold ? sizeof(int) : 8; }
-
-}  // namespace
 
 cudaError_t allocate_device(void** pointer, std::size_t size) {
   return allocate_now(pointer, size, memory_kind::device);
 }
 
-cudaError_t allocate_managed(void** pointer, std::size_t size) {
+cudaError_t allocate_managed(void** pointer, std::size_t size, unsigned flags) {
+  if (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost) return cudaErrorInvalidValue;
   return allocate_now(pointer, size, memory_kind::managed);
 }
 
-cudaError_t allocate_pinned(void** pointer, std::size_t size) {
-  return allocate_now(pointer, size, memory_kind::pinned);
+cudaError_t allocate_pinned(void** pointer, std::size_t size, unsigned flags) {
+  constexpr unsigned known = cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined;
+  return (flags & ~known) == 0 ? allocate_now(pointer, size, memory_kind::pinned) : cudaErrorInvalidValue;
 }
 
 cudaError_t allocate_pitched(void** pointer, std::size_t* pitch, std::size_t width, std::size_t height) {
+  if (height == 0) width = 0;
   if (give(pitch, (width + pitch_alignment - 1) / pitch_alignment * pitch_alignment) != cudaSuccess) {
     return cudaErrorInvalidValue;
   }
@@ -80,48 +88,31 @@ cudaError_t allocate_pitched(void** pointer, std::size_t* pitch, std::size_t wid
                                                                          : allocate_device(pointer, size);
 }
 
-cudaError_t free_device(void* pointer) { return release_now(pointer, {memory_kind::device, memory_kind::managed}); }
-
-cudaError_t free_pinned(void* pointer) { return release_now(pointer, {memory_kind::pinned}); }
-
-// Under capture, the memory is made at once and stays, so that every launch of the graph finds it at one address.
-cudaError_t allocate_in_stream(void** pointer, std::size_t size, cudaStream_t in) {
-  const cudaError_t status = submit(in, cudaGraphNodeTypeMemAlloc, [] {});
-  return status != cudaSuccess ? status : allocate(pointer, size, memory_kind::device);
+cudaError_t free_device(void* pointer) {
+  return release_now(pointer, is_freeable(pointer, memory_kind::managed) ? memory_kind::managed : memory_kind::device);
 }
 
-cudaError_t free_in_stream(void* pointer, cudaStream_t in) {
-  const cudaError_t status = submit(in, cudaGraphNodeTypeMemFree, [] {});
-  return status != cudaSuccess || find_stream(in)->is_capturing() ? status : release(pointer, {memory_kind::device});
-}
+cudaError_t free_pinned(void* pointer) { return release_now(pointer, memory_kind::pinned); }
 
-cudaError_t get_default_pool(cudaMemPool_t* pool) { return give(pool, only_pool()); }
-
-cudaError_t set_pool_attribute(cudaMemPoolAttr name, void* value) {
-  if (value == nullptr) return cudaErrorInvalidValue;
-  std::memcpy(&global<pool_attributes>()[name], value, size_of(name));
-  return cudaSuccess;
-}
-
-cudaError_t get_pool_attribute(cudaMemPoolAttr name, void* value) {
-  if (name > cudaMemPoolAttrReleaseThreshold) stop_unsupported_call("cudaMemPoolGetAttribute for a pool's usage");
-  if (value == nullptr) return cudaErrorInvalidValue;
-  std::memcpy(value, &global<pool_attributes>()[name], size_of(name));
-  return cudaSuccess;
-}
-
-cudaError_t register_host_memory(void* pointer, std::size_t size) {
-  if (pointer == nullptr || size == 0) return cudaErrorInvalidValue;
+cudaError_t register_host_memory(void* pointer, std::size_t size, unsigned flags) {
+  constexpr unsigned known =
+      cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory | cudaHostRegisterReadOnly;
+  if (const cudaError_t status = check_unsafe_call(); status != cudaSuccess) return status;
+  const allocation* found = find(pointer);
+  const bool is_the_runtimes = executor::is_device_address(reinterpret_cast<std::uint64_t>(pointer)) ||
+                               (found != nullptr && found->kind != memory_kind::registered);
+  if (pointer == nullptr || size == 0 || (flags & ~known) != 0 || is_the_runtimes) return cudaErrorInvalidValue;
   return memory().adopt(pointer, size) != nullptr ? cudaSuccess : cudaErrorHostMemoryAlreadyRegistered;
 }
 
 cudaError_t unregister_host_memory(void* pointer) {
-  return find(pointer) != nullptr ? release(pointer, {memory_kind::registered}) : cudaErrorHostMemoryNotRegistered;
+  return find(pointer) != nullptr ? release_now(pointer, memory_kind::registered) : cudaErrorHostMemoryNotRegistered;
 }
 
-cudaError_t get_device_pointer(void** on_device, void* on_host) {
+cudaError_t get_device_pointer(void** on_device, void* on_host, unsigned flags) {
   const allocation* found = find(on_host);
-  return found != nullptr && found->is_host_visible() ? give(on_device, on_host) : cudaErrorInvalidValue;
+  const bool is_mapped = found != nullptr && found->is_host_visible() && found->kind != memory_kind::managed;
+  return is_mapped && flags == 0 ? give(on_device, on_host) : cudaErrorInvalidValue;
 }
 
 cudaError_t get_memory_info(std::size_t* free, std::size_t* total) {
@@ -144,40 +135,24 @@ cudaError_t get_pointer_attributes(cudaPointerAttributes* attributes, const void
   return cudaSuccess;
 }
 
-cudaError_t create_texture(cudaTextureObject_t* made, const cudaResourceDesc* resource,
-                           const cudaTextureDesc* sampling) {
-  if (made == nullptr || resource == nullptr || sampling == nullptr) return cudaErrorInvalidValue;
-  if (resource->resType != cudaResourceTypeLinear) {
-    stop_unsupported_call("cudaCreateTextureObject for anything but linear memory");
-  }
-  const auto& [pointer, format, size] = resource->res.linear;
-  const unsigned channels = 1 + (format.y != 0) + (format.z != 0) + (format.w != 0);
-  if ((format.x != 8 && format.x != 16 && format.x != 32) || channels == 3 || format.f > cudaChannelFormatKindFloat) {
-    return cudaErrorInvalidChannelDescriptor;
-  }
-  const auto address = reinterpret_cast<std::uint64_t>(pointer);
-  if (find(pointer) == nullptr || address % pitch_alignment != 0) return cudaErrorInvalidValue;
-  static cudaTextureObject_t last_handle = 0;
-  state().device.textures[++last_handle] = {address,
-                                            size,
-                                            channels,
-                                            static_cast<unsigned>(format.x / 8),
-                                            static_cast<linear_texture::format>(format.f),
-                                            sampling->readMode == cudaReadModeNormalizedFloat};
-  return give(made, last_handle);
+cudaError_t advise(const void* pointer, std::size_t size) {
+  return size != 0 && is_managed(pointer, size) ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-cudaError_t destroy_texture(cudaTextureObject_t handle) {
-  return state().device.textures.erase(handle) != 0 || handle == 0 ? cudaSuccess : cudaErrorInvalidValue;
+cudaError_t prefetch(const void* pointer, std::size_t size, cudaMemLocation to, unsigned flags, cudaStream_t in) {
+  if (size == 0 || flags != 0 || !is_managed(pointer, size)) return cudaErrorInvalidValue;
+  if (to.type == cudaMemLocationTypeDevice && to.id != 0) return cudaErrorInvalidDevice;
+  return submit_uncapturable(in, {});
 }
 
-// Managed memory never moves here, so advice and prefetches are only checked.
-cudaError_t check_managed(const void* pointer, std::size_t size) {
-  const auto address = reinterpret_cast<std::uint64_t>(pointer);
-  const executor::allocation* found = state().device.memory().find(address);
-  const bool is_valid =
-      found != nullptr && found->kind == executor::memory_kind::managed && found->contains(address, size);
-  return is_valid ? cudaSuccess : cudaErrorInvalidValue;
+cudaError_t attach_memory(cudaStream_t in, const void* pointer, std::size_t size, unsigned flags) {
+  const bool is_known = flags == cudaMemAttachGlobal || flags == cudaMemAttachHost || flags == cudaMemAttachSingle;
+  if (!is_known || !is_managed(pointer, size) || (size != 0 && size != find(pointer)->size) ||
+      (flags == cudaMemAttachSingle && in == nullptr)) {
+    return cudaErrorInvalidValue;
+  }
+  const cudaError_t status = with_stream(in, check_uncaptured);
+  return status != cudaSuccess ? status : check_unsafe_call();
 }
 
 }  // namespace warpmem::core

@@ -3,17 +3,29 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 
-#include "core/streams.hpp"
+#include "core/capture.hpp"
+#include "core/pools.hpp"
 
 namespace warpmem::core {
 namespace {
 
+// The set-aside of L2 is a whole number of the cache's ways. An H100 starts with three.
+constexpr std::size_t l2_ways = 16, initial_l2_ways = 3;
+constexpr std::size_t max_stack_bytes = 512 << 10, max_fetch_granularity = 128;
+
+std::size_t l2_way_bytes() { return attribute(cudaDevAttrL2CacheSize) / l2_ways; }
+
 struct settings {
   std::map<cudaLimit, std::size_t> limits = {
-      {cudaLimitStackSize, 1024},           {cudaLimitPrintfFifoSize, 1 << 20},
-      {cudaLimitMallocHeapSize, 8 << 20},   {cudaLimitDevRuntimePendingLaunchCount, 2048},
-      {cudaLimitMaxL2FetchGranularity, 64}, {cudaLimitPersistingL2CacheSize, 0}};
+      {cudaLimitStackSize, 1024},
+      {cudaLimitPrintfFifoSize, std::size_t{state().gpu.multiprocessors} * 64 * support::kib},
+      {cudaLimitMallocHeapSize, 8 << 20},
+      {cudaLimitDevRuntimePendingLaunchCount, 2048},
+      {cudaLimitMaxL2FetchGranularity, 64},
+      {cudaLimitPersistingL2CacheSize,
+       std::min<std::size_t>(initial_l2_ways * l2_way_bytes(), attribute(cudaDevAttrMaxPersistingL2CacheSize))}};
   unsigned flags = cudaDeviceMapHost;
   cudaFuncCache cache = cudaFuncCachePreferNone;
 };
@@ -77,6 +89,13 @@ int attribute(cudaDeviceAttr name) {
   // clang-format on
 }
 
+cudaError_t get_attribute(int* value, cudaDeviceAttr name) {
+  // Above every attribute that a toolkit has yet. The program may have been built with a newer one than the tool.
+  constexpr int no_attribute = 192;
+  const auto number = static_cast<int>(name);
+  return number > 0 && number < no_attribute ? give(value, attribute(name)) : cudaErrorInvalidValue;
+}
+
 std::size_t total_memory() {
   static const auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   return bytes;
@@ -92,20 +111,26 @@ cudaError_t get_limit(std::size_t* value, cudaLimit name) {
 cudaError_t set_limit(cudaLimit name, std::size_t value) {
   auto& limits = global<settings>().limits;
   if (!limits.contains(name)) return cudaErrorUnsupportedLimit;
-  if (const cudaError_t status = check_not_capturing(); status != cudaSuccess) return status;
+  if (const cudaError_t status = check_unsafe_call(); status != cudaSuccess) return status;
   if (name == cudaLimitPersistingL2CacheSize) {
     const std::size_t largest = attribute(cudaDevAttrMaxPersistingL2CacheSize);
     if (largest == 0) return cudaErrorUnsupportedLimit;
     if (value > largest) return cudaErrorInvalidValue;
-    // The set-aside is a whole number of the cache's sixteen ways.
-    const std::size_t way = attribute(cudaDevAttrL2CacheSize) / 16;
-    value = (value + way - 1) / way * way;
+    value = (value + l2_way_bytes() - 1) / l2_way_bytes() * l2_way_bytes();
+  }
+  if ((name == cudaLimitStackSize && value > max_stack_bytes) ||
+      (name == cudaLimitMaxL2FetchGranularity && value > max_fetch_granularity) ||
+      (name == cudaLimitMallocHeapSize && state().device.has_used_heap && value != limits[name])) {
+    return cudaErrorInvalidValue;
   }
   if (name == cudaLimitMallocHeapSize) state().device.settings.heap_bytes = value;
   return give(&limits[name], value);
 }
 
-cudaError_t set_device_flags(unsigned flags) { return give(&global<settings>().flags, flags | cudaDeviceMapHost); }
+cudaError_t set_device_flags(unsigned flags) {
+  if ((flags & ~cudaDeviceMask) != 0 || std::popcount(flags & cudaDeviceScheduleMask) > 1) return cudaErrorInvalidValue;
+  return give(&global<settings>().flags, flags | cudaDeviceMapHost);
+}
 
 cudaError_t get_device_flags(unsigned* flags) { return give(flags, global<settings>().flags); }
 
@@ -114,7 +139,10 @@ cudaError_t set_cache_config(cudaFuncCache config) { return give(&global<setting
 cudaError_t get_cache_config(cudaFuncCache* config) { return give(config, global<settings>().cache); }
 
 cudaError_t reset_device() {
-  flush_printed();
+  if (is_in_host_function()) return cudaErrorNotPermitted;
+  wait_for_all();
+  reset_streams();
+  empty_pools();
   state().device.reset();
   global<settings>() = {};
   state().device.settings.heap_bytes = global<settings>().limits[cudaLimitMallocHeapSize];

@@ -9,6 +9,7 @@ int attribute(cudaDeviceAttr name);
 std::size_t total_memory();
 std::string device_name();
 
+cudaError_t get_attribute(int* value, cudaDeviceAttr name);
 cudaError_t get_limit(std::size_t* value, cudaLimit name);
 cudaError_t set_limit(cudaLimit name, std::size_t value);
 cudaError_t set_device_flags(unsigned flags);

@@ -1,253 +1,236 @@
 #include "core/streams.hpp"
 
 #include <algorithm>
-#include <chrono>
+#include <cstring>
 #include <utility>
 
+#include "core/capture.hpp"
 #include "core/properties.hpp"
 
 namespace warpmem::core {
 namespace {
 
-struct event {
-  unsigned flags = 0;
-  std::optional<std::chrono::steady_clock::time_point> time;
-  std::shared_ptr<capture> captured_by;
+struct stream_table : handle_table<cudaStream_t, stream> {
+  stream* legacy = &create(0, lowest_priority);
+  // The latest work of each blocking stream, destroyed or not, that the legacy stream does not yet follow.
+  std::map<cudaStream_t, ticket> blocking_work;
+
+  stream_table() { legacy->is_legacy = true; }
+
+  stream& create(unsigned flags, int priority) {
+    cudaStream_t handle = add({.flags = flags});
+    stream& made = *find(handle);
+    made.handle = handle;
+    set_defaults(made, priority);
+    return made;
+  }
+
+  static void set_defaults(stream& of, int priority) {
+    of.attributes = {{cudaLaunchAttributeAccessPolicyWindow, {}},
+                     {cudaLaunchAttributeMemSyncDomainMap, {}},
+                     {cudaLaunchAttributeMemSyncDomain, {}}};
+    of.attributes[cudaLaunchAttributePriority].priority = std::clamp(priority, highest_priority, lowest_priority);
+    // Until a policy is set, the runtime gives all ones, which is none of its names.
+    std::memset(&of.attributes[cudaLaunchAttributeSynchronizationPolicy], 0xff, sizeof(cudaSynchronizationPolicy));
+  }
 };
 
-using stream_table = handle_table<cudaStream_t, stream>;
-using event_table = handle_table<cudaEvent_t, event>;
+stream_table& streams() { return global<stream_table>(); }
 
-thread_local cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
-thread_local stream per_thread_stream;
-const void* this_thread() { return &thread_mode; }
+// The stream outlives its thread, which may still use it from an exit handler.
+thread_local stream* per_thread_stream = nullptr;
 
-struct active_captures : std::map<capture*, cudaGraph_t> {};
-
-bool is_legacy(cudaStream_t handle) { return handle == nullptr || handle == cudaStreamLegacy; }
-
-template <class Body>
-cudaError_t with_stream(cudaStream_t handle, const Body& body) {
-  stream* found = find_stream(handle);
-  return found != nullptr ? body(*found) : cudaErrorInvalidResourceHandle;
+bool is_valid(const cudaAccessPolicyWindow& window) {
+  const auto largest = static_cast<std::size_t>(attribute(cudaDevAttrMaxAccessPolicyWindowSize));
+  return window.num_bytes <= largest && window.hitRatio >= 0 && window.hitRatio <= 1 &&
+         window.missProp != cudaAccessPropertyPersisting;
 }
 
+// For a call that reads or sets a stream's properties.
 template <class Body>
-cudaError_t with_event(cudaEvent_t handle, const Body& body) {
-  event* found = global<event_table>().find(handle);
-  return found != nullptr ? body(*found) : cudaErrorInvalidResourceHandle;
+cudaError_t with_properties(cudaStream_t handle, const Body& body) {
+  return with_stream(handle, [&](stream& found) {
+    const cudaError_t status = found.is_legacy ? check_legacy_stream_use() : cudaSuccess;
+    return status != cudaSuccess ? status : body(found);
+  });
 }
 
-cudaError_t wait_for(stream& waited) {
-  if (waited.is_capturing()) {
-    waited.captured_by->is_invalidated = true;
-    return cudaErrorStreamCaptureUnsupported;
-  }
-  flush_printed();
-  return cudaSuccess;
+// Whether the host may ask how far the stream has come.
+cudaError_t check_observable(const stream& target) {
+  const cudaError_t status = check_uncaptured(target);
+  return status != cudaSuccess ? status : check_unsafe_call();
 }
 
 }  // namespace
 
 stream* find_stream(cudaStream_t handle) {
-  if (is_legacy(handle)) return &global<stream>();
-  return handle == cudaStreamPerThread ? &per_thread_stream : global<stream_table>().find(handle);
+  if (handle == nullptr || handle == cudaStreamLegacy) return streams().legacy;
+  if (handle != cudaStreamPerThread) return streams().find(handle);
+  if (per_thread_stream == nullptr) per_thread_stream = &streams().create(0, lowest_priority);
+  return per_thread_stream;
 }
 
-cudaError_t submit(cudaStream_t handle, cudaGraphNodeType type, work task) {
-  stream* target = find_stream(handle);
-  if (target == nullptr) return cudaErrorInvalidResourceHandle;
-  if (target->is_capturing()) {
-    if (target->captured_by->is_invalidated) return cudaErrorStreamCaptureInvalidated;
-    target->captured_by->into->nodes.push_back({type, std::move(task)});
+cudaError_t check_open(const stream& target) {
+  if (is_in_host_function()) return cudaErrorNotPermitted;
+  if (target.is_capturing() && target.captured.within->is_invalidated) return cudaErrorStreamCaptureInvalidated;
+  return target.is_legacy ? check_legacy_stream_use() : cudaSuccess;
+}
+
+cudaError_t check_uncaptured(const stream& target) {
+  return target.is_capturing() ? invalidate(*target.captured.within, cudaErrorStreamCaptureUnsupported)
+                               : check_open(target);
+}
+
+std::vector<ticket> work_before(const stream& target) {
+  if (is_idle()) return {};
+  std::vector<ticket> before = {target.last};
+  if (target.is_blocking()) before.push_back(streams().legacy->last);
+  if (!target.is_legacy) return before;
+  for (const auto& [handle, last] : streams().blocking_work) before.push_back(last);
+  return before;
+}
+
+ticket enqueue(stream& target, step what, const ticket& also_after) {
+  std::vector<ticket> before = work_before(target);
+  if (also_after != nullptr) before.push_back(also_after);
+  target.last = schedule(std::move(what), std::move(before));
+  if (target.is_legacy || is_idle()) streams().blocking_work.clear();
+  if (target.is_blocking() && target.last != nullptr) streams().blocking_work[target.handle] = target.last;
+  return target.last;
+}
+
+cudaError_t submit(cudaStream_t handle, operation what) {
+  return with_stream(handle, [&](stream& target) {
+    if (const cudaError_t status = check_open(target); status != cudaSuccess) return status;
+    if (target.is_capturing()) return capture_work(target, std::move(what));
+    ticket first_host_function;
+    for (step& each : what.steps) {
+      const bool is_first = each.is_host_function && first_host_function == nullptr;
+      const ticket made = enqueue(target, std::move(each));
+      if (is_first) first_host_function = made;
+    }
+    give_head_start(first_host_function);
     return cudaSuccess;
-  }
-  // The legacy stream waits for every blocking stream, which a capture cannot express.
-  for (const auto& [each, made] : global<active_captures>()) {
-    const stream* origin = find_stream(each->origin);
-    if (!is_legacy(handle) || origin == nullptr || (origin->flags & cudaStreamNonBlocking) != 0) continue;
-    each->is_invalidated = true;
-    return cudaErrorStreamCaptureImplicit;
-  }
-  task();
-  return cudaSuccess;
-}
-
-cudaError_t check_not_capturing() {
-  for (const auto& [each, made] : global<active_captures>()) {
-    const bool concerns_us =
-        each->thread == this_thread() || std::max(each->mode, thread_mode) == cudaStreamCaptureModeGlobal;
-    if (!concerns_us || std::max(each->mode, thread_mode) == cudaStreamCaptureModeRelaxed) continue;
-    each->is_invalidated = true;
-    return cudaErrorStreamCaptureUnsupported;
-  }
-  return cudaSuccess;
-}
-
-cudaError_t synchronize() {
-  flush_printed();
-  return check_not_capturing();
-}
-
-cudaError_t get_capture_info(cudaStream_t handle, cudaStreamCaptureStatus* status, unsigned long long* id,
-                             cudaGraph_t* captured) {
-  return with_stream(handle, [&](const stream& found) {
-    if (!found.is_capturing()) return give(status, cudaStreamCaptureStatusNone);
-    give(id, found.captured_by->id);
-    give(captured, global<active_captures>().at(found.captured_by.get()));
-    return give(status,
-                found.captured_by->is_invalidated ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive);
   });
+}
+
+cudaError_t submit_uncapturable(cudaStream_t handle, operation what) {
+  const cudaError_t status = with_stream(handle, check_uncaptured);
+  return status != cudaSuccess ? status : submit(handle, std::move(what));
+}
+
+cudaError_t refuse_work(cudaStream_t handle, cudaError_t error) {
+  const stream* target = find_stream(handle);
+  return target != nullptr && target->is_capturing() ? invalidate(*target->captured.within, error) : error;
 }
 
 cudaError_t create_stream(cudaStream_t* made, unsigned flags, int priority) {
   if (made == nullptr || flags > cudaStreamNonBlocking) return cudaErrorInvalidValue;
-  *made = global<stream_table>().add({flags, std::clamp(priority, -5, 0), 0, {}, {}});
-  find_stream(*made)->id = reinterpret_cast<std::uintptr_t>(*made);
-  return cudaSuccess;
+  return give(made, streams().create(flags, priority).handle);
 }
 
 cudaError_t destroy_stream(cudaStream_t handle) {
-  return with_stream(handle, [&](stream& found) {
-    if (found.is_capturing() && found.captured_by->origin == handle) {
-      found.captured_by->has_ended = true;
-      global<active_captures>().erase(found.captured_by.get());
-    }
-    return global<stream_table>().remove(handle);
+  stream* found = streams().find(handle);
+  if (found == nullptr) return cudaErrorInvalidResourceHandle;
+  leave_capture(*found);
+  return streams().remove(handle);
+}
+
+// A GPU's streams are gone after a reset. Here they stay, as if new.
+void reset_streams() {
+  for (auto& [handle, each] : streams().objects) {
+    leave_capture(each);
+    stream_table::set_defaults(each, lowest_priority);
+  }
+}
+
+cudaError_t synchronize() {
+  if (is_in_host_function()) return cudaErrorNotPermitted;
+  const cudaError_t status = check_no_capture();
+  if (status == cudaSuccess) wait_for_all();
+  return status;
+}
+
+cudaError_t synchronize_stream(cudaStream_t handle) {
+  return with_stream(handle, [](const stream& found) {
+    const cudaError_t status = check_observable(found);
+    if (status == cudaSuccess) wait_for(work_before(found));
+    return status;
   });
 }
 
-cudaError_t synchronize_stream(cudaStream_t handle) { return with_stream(handle, wait_for); }
+cudaError_t finish_stream(cudaStream_t handle) {
+  return with_stream(handle, [](const stream& found) {
+    wait_for(work_before(found));
+    return cudaSuccess;
+  });
+}
 
-cudaError_t query_stream(cudaStream_t handle) { return with_stream(handle, wait_for); }
+cudaError_t query_stream(cudaStream_t handle) {
+  return with_stream(handle, [](const stream& found) {
+    if (const cudaError_t status = check_observable(found); status != cudaSuccess) return status;
+    flush_printed();
+    return std::ranges::all_of(work_before(found), has_ended) ? cudaSuccess : cudaErrorNotReady;
+  });
+}
 
 cudaError_t get_stream_flags(cudaStream_t handle, unsigned* flags) {
-  return with_stream(handle, [&](const stream& found) { return give(flags, found.flags); });
+  return with_properties(handle, [&](const stream& found) {
+    return found.is_capturing() ? check_uncaptured(found) : give(flags, found.flags);
+  });
 }
 
 cudaError_t get_stream_priority(cudaStream_t handle, int* priority) {
-  return with_stream(handle, [&](const stream& found) { return give(priority, found.priority); });
+  return with_properties(handle, [&](const stream& found) {
+    return give(priority, found.attributes.at(cudaLaunchAttributePriority).priority);
+  });
 }
 
 cudaError_t get_stream_id(cudaStream_t handle, unsigned long long* id) {
-  return with_stream(handle, [&](const stream& found) { return give(id, found.id); });
+  return with_properties(handle, [&](const stream& found) {
+    return found.is_capturing() ? check_uncaptured(found) : give(id, reinterpret_cast<std::uintptr_t>(found.handle));
+  });
 }
 
 cudaError_t get_stream_device(cudaStream_t handle, int* device) {
-  return with_stream(handle, [&](const stream&) { return give(device, 0); });
+  return with_properties(handle, [&](const stream&) { return give(device, 0); });
 }
 
 cudaError_t set_stream_attribute(cudaStream_t handle, cudaStreamAttrID name, const cudaStreamAttrValue* value) {
-  return with_stream(handle, [&](stream& found) {
-    if (value == nullptr) return cudaErrorInvalidValue;
-    if (name == cudaStreamAttributeAccessPolicyWindow) {
-      const cudaAccessPolicyWindow& window = value->accessPolicyWindow;
-      const int largest = attribute(cudaDevAttrMaxAccessPolicyWindowSize);
-      if (window.num_bytes > static_cast<std::size_t>(largest) || !(window.hitRatio >= 0 && window.hitRatio <= 1) ||
-          window.missProp == cudaAccessPropertyPersisting) {
-        return cudaErrorInvalidValue;
-      }
+  return with_properties(handle, [&](stream& found) {
+    if (value == nullptr || !found.attributes.contains(name)) return cudaErrorInvalidValue;
+    if (name == cudaLaunchAttributeAccessPolicyWindow && !is_valid(value->accessPolicyWindow)) {
+      return cudaErrorInvalidValue;
     }
-    found.attributes[name] = *value;
+    cudaStreamAttrValue& kept = found.attributes[name] = *value;
+    if (name == cudaLaunchAttributePriority)
+      kept.priority = std::clamp(kept.priority, highest_priority, lowest_priority);
     return cudaSuccess;
   });
 }
 
 cudaError_t get_stream_attribute(cudaStream_t handle, cudaStreamAttrID name, cudaStreamAttrValue* value) {
-  return with_stream(handle, [&](stream& found) { return give(value, found.attributes[name]); });
+  return with_properties(handle, [&](const stream& found) {
+    return found.attributes.contains(name) ? give(value, found.attributes.at(name)) : cudaErrorInvalidValue;
+  });
 }
 
 cudaError_t copy_stream_attributes(cudaStream_t to, cudaStream_t from) {
-  return with_stream(from, [&](const stream& source) {
-    return with_stream(to, [&](stream& target) { return give(&target.attributes, source.attributes); });
+  return with_properties(from, [&](const stream& source) {
+    return with_properties(to, [&](stream& target) { return give(&target.attributes, source.attributes); });
   });
-}
-
-cudaError_t attach_memory(cudaStream_t handle) {
-  return with_stream(handle, [](const stream&) { return cudaSuccess; });
 }
 
 cudaError_t launch_host_function(cudaStream_t handle, cudaHostFn_t function, void* data) {
-  return submit(handle, cudaGraphNodeTypeHost, [=] { flush_printed(), function(data); });
+  if (function == nullptr) return cudaErrorInvalidValue;
+  return submit(handle, operation::of(cudaGraphNodeTypeHost, [=] { function(data); }));
 }
 
-cudaError_t add_callback(cudaStream_t handle, void (*function)(cudaStream_t, cudaError_t, void*), void* data) {
-  return submit(handle, cudaGraphNodeTypeHost, [=] { flush_printed(), function(handle, cudaSuccess, data); });
-}
-
-cudaError_t begin_capture(cudaStream_t handle, cudaStreamCaptureMode mode) {
-  return with_stream(handle, [&](stream& found) {
-    if (is_legacy(handle)) return cudaErrorStreamCaptureUnsupported;
-    if (found.is_capturing()) return cudaErrorIllegalState;
-    cudaGraph_t made = global<graph_table>().add({});
-    found.captured_by = std::make_shared<capture>(
-        capture{global<graph_table>().find(made), handle, mode, reinterpret_cast<std::uintptr_t>(made), this_thread()});
-    global<active_captures>()[found.captured_by.get()] = made;
-    return cudaSuccess;
-  });
-}
-
-cudaError_t end_capture(cudaStream_t handle, cudaGraph_t* made) {
-  return with_stream(handle, [&](stream& found) {
-    if (!found.is_capturing()) return cudaErrorIllegalState;
-    capture& ended = *found.captured_by;
-    if (ended.origin != handle) return cudaErrorStreamCaptureUnmatched;
-    ended.has_ended = true;
-    cudaGraph_t result = global<active_captures>().extract(&ended).mapped();
-    if (!ended.is_invalidated) return give(made, result);
-    global<graph_table>().remove(result);
-    give(made, nullptr);
-    return cudaErrorStreamCaptureInvalidated;
-  });
-}
-
-cudaError_t exchange_capture_mode(cudaStreamCaptureMode* mode) {
-  return mode != nullptr ? give(mode, std::exchange(thread_mode, *mode)) : cudaErrorInvalidValue;
-}
-
-cudaError_t create_event(cudaEvent_t* made, unsigned flags) {
-  return give(made, global<event_table>().add({flags, {}, {}}));
-}
-
-cudaError_t destroy_event(cudaEvent_t handle) { return global<event_table>().remove(handle); }
-
-cudaError_t record_event(cudaEvent_t handle, cudaStream_t in, unsigned flags) {
-  return with_event(handle, [&](event& recorded) {
-    const stream* owner = find_stream(in);
-    const bool marks_capture = owner != nullptr && owner->is_capturing() && flags != cudaEventRecordExternal;
-    recorded.captured_by = marks_capture ? owner->captured_by : nullptr;
-    if (marks_capture) return cudaSuccess;
-    return submit(in, cudaGraphNodeTypeEventRecord, [handle] {
-      if (event* found = global<event_table>().find(handle)) found->time = std::chrono::steady_clock::now();
-    });
-  });
-}
-
-cudaError_t synchronize_event(cudaEvent_t handle) {
-  return with_event(handle, [](const event&) { return flush_printed(), cudaSuccess; });
-}
-
-// A stream that waits for a captured event joins that capture.
-cudaError_t wait_for_event(cudaStream_t handle, cudaEvent_t awaited) {
-  return with_event(awaited, [&](const event& source) {
-    return with_stream(handle, [&](stream& waiting) {
-      if (!source.captured_by || source.captured_by->has_ended) return cudaSuccess;
-      if (is_legacy(handle)) return cudaErrorStreamCaptureImplicit;
-      if (waiting.is_capturing() && waiting.captured_by != source.captured_by) return cudaErrorStreamCaptureMerge;
-      return give(&waiting.captured_by, source.captured_by);
-    });
-  });
-}
-
-cudaError_t elapsed_time(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
-  return with_event(start, [&](const event& first) {
-    return with_event(end, [&](const event& last) {
-      if (!first.time || !last.time || ((first.flags | last.flags) & cudaEventDisableTiming) != 0) {
-        return cudaErrorInvalidResourceHandle;
-      }
-      return give(milliseconds, std::chrono::duration<float, std::milli>(*last.time - *first.time).count());
-    });
-  });
+cudaError_t add_callback(cudaStream_t handle, void (*function)(cudaStream_t, cudaError_t, void*), void* data,
+                         unsigned flags) {
+  if (function == nullptr || flags != 0) return cudaErrorInvalidValue;
+  return submit_uncapturable(handle,
+                             operation::of(cudaGraphNodeTypeHost, [=] { function(handle, cudaSuccess, data); }));
 }
 
 }  // namespace warpmem::core

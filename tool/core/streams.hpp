@@ -1,88 +1,64 @@
-// Work is done when it is issued, which is one of the orders that streams allow. Under capture it is kept in a graph.
+// Streams put work in order. Under capture they keep it in a graph.
 #pragma once
 
-#include <functional>
-
-#include "core/device.hpp"
+#include "core/nodes.hpp"
 
 namespace warpmem::core {
 
-using work = std::function<void()>;
+struct capture;
 
-struct graph_node {
-  cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
-  work run;
-};
-
-// A node is added after those that it depends on, so running them in order is always right.
-struct graph {
-  std::deque<graph_node> nodes;
-};
-
-struct capture {
-  graph* into = nullptr;
-  cudaStream_t origin = nullptr;
-  cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal;
-  unsigned long long id = 0;
-  const void* thread = nullptr;
-  bool is_invalidated = false;
-  bool has_ended = false;
+// How far a stream had come in a capture.
+struct capture_point {
+  std::shared_ptr<capture> within;
+  std::vector<cudaGraphNode_t> last_nodes;
 };
 
 struct stream {
+  cudaStream_t handle = nullptr;  // the same for each name of the stream, and its id
+  bool is_legacy = false;
   unsigned flags = 0;
-  int priority = 0;
-  unsigned long long id = 0;
-  std::map<int, cudaLaunchAttributeValue> attributes;
-  std::shared_ptr<capture> captured_by;
+  std::map<int, cudaLaunchAttributeValue> attributes{};
+  ticket last{};
+  capture_point captured{};  // of no capture unless the stream is capturing
 
-  [[nodiscard]] bool is_capturing() const { return captured_by && !captured_by->has_ended; }
+  [[nodiscard]] bool is_capturing() const { return captured.within != nullptr; }
+  [[nodiscard]] bool is_blocking() const { return !is_legacy && (flags & cudaStreamNonBlocking) == 0; }
 };
 
-// Objects that the program holds by an opaque pointer. Numbers are not reused, so a stale handle is found out.
-template <class Handle, class Object>
-class handle_table {
- public:
-  Handle add(Object made) {
-    const auto handle = reinterpret_cast<Handle>(next_ += 16);
-    objects.emplace(handle, std::move(made));
-    return handle;
-  }
-  Object* find(Handle handle) {
-    const auto found = objects.find(handle);
-    return found != objects.end() ? &found->second : nullptr;
-  }
-  cudaError_t remove(Handle handle) {
-    return objects.erase(handle) != 0 ? cudaSuccess : cudaErrorInvalidResourceHandle;
-  }
-
-  std::map<Handle, Object> objects;
-
- private:
-  std::uintptr_t next_ = 0x1000;
-};
-
-using graph_table = handle_table<cudaGraph_t, graph>;
-
+// A null handle is the legacy stream. A door gives cudaStreamPerThread where its caller means that.
 stream* find_stream(cudaStream_t handle);
 
-cudaError_t submit(cudaStream_t handle, cudaGraphNodeType type, work task);
+template <class Body>
+cudaError_t with_stream(cudaStream_t handle, const Body& body) {
+  stream* found = find_stream(handle);
+  return found != nullptr ? body(*found) : cudaErrorInvalidResourceHandle;
+}
 
-// For a call that a capture in progress forbids. It fails, and spoils that capture.
-cudaError_t check_not_capturing();
-// For a call that waits for the device.
-cudaError_t synchronize();
-
-cudaError_t get_capture_info(cudaStream_t handle, cudaStreamCaptureStatus* status, unsigned long long* id,
-                             cudaGraph_t* captured);
-
-// The host's time between two events, which says nothing about a GPU's.
-cudaError_t elapsed_time(float* milliseconds, cudaEvent_t start, cudaEvent_t end);
+// Whether the stream takes work now. If a capture forbids that, it is invalidated.
+cudaError_t check_open(const stream& target);
+// The same for a call that a capture of the stream forbids too.
+cudaError_t check_uncaptured(const stream& target);
+cudaError_t submit(cudaStream_t handle, operation what);
+// The same for work that no graph can hold.
+cudaError_t submit_uncapturable(cudaStream_t handle, operation what);
+// For a launch or a wait that is wrong: invalidates the stream's capture, if it has one, and returns `error`.
+cudaError_t refuse_work(cudaStream_t handle, cudaError_t error);
+// What the next work in the stream would have to wait for.
+std::vector<ticket> work_before(const stream& target);
+// Adds a step to a stream that is not capturing.
+ticket enqueue(stream& target, step what, const ticket& also_after = {});
 
 cudaError_t create_stream(cudaStream_t* made, unsigned flags, int priority);
 cudaError_t destroy_stream(cudaStream_t handle);
+void reset_streams();
+
+// Waits for all streams.
+cudaError_t synchronize();
 cudaError_t synchronize_stream(cudaStream_t handle);
+// Waits as a blocking copy does, which is safe beside the capture of another stream.
+cudaError_t finish_stream(cudaStream_t handle);
 cudaError_t query_stream(cudaStream_t handle);
+
 cudaError_t get_stream_flags(cudaStream_t handle, unsigned* flags);
 cudaError_t get_stream_priority(cudaStream_t handle, int* priority);
 cudaError_t get_stream_id(cudaStream_t handle, unsigned long long* id);
@@ -90,16 +66,11 @@ cudaError_t get_stream_device(cudaStream_t handle, int* device);
 cudaError_t set_stream_attribute(cudaStream_t handle, cudaStreamAttrID name, const cudaStreamAttrValue* value);
 cudaError_t get_stream_attribute(cudaStream_t handle, cudaStreamAttrID name, cudaStreamAttrValue* value);
 cudaError_t copy_stream_attributes(cudaStream_t to, cudaStream_t from);
-cudaError_t attach_memory(cudaStream_t handle);
+
 cudaError_t launch_host_function(cudaStream_t handle, cudaHostFn_t function, void* data);
-cudaError_t add_callback(cudaStream_t handle, void (*function)(cudaStream_t, cudaError_t, void*), void* data);
-cudaError_t begin_capture(cudaStream_t handle, cudaStreamCaptureMode mode);
-cudaError_t end_capture(cudaStream_t handle, cudaGraph_t* made);
-cudaError_t exchange_capture_mode(cudaStreamCaptureMode* mode);
-cudaError_t create_event(cudaEvent_t* made, unsigned flags);
-cudaError_t destroy_event(cudaEvent_t handle);
-cudaError_t record_event(cudaEvent_t handle, cudaStream_t in, unsigned flags);
-cudaError_t synchronize_event(cudaEvent_t handle);
-cudaError_t wait_for_event(cudaStream_t handle, cudaEvent_t awaited);
+cudaError_t add_callback(cudaStream_t handle, void (*function)(cudaStream_t, cudaError_t, void*), void* data,
+                         unsigned flags);
+
+inline constexpr int lowest_priority = 0, highest_priority = -5;
 
 }  // namespace warpmem::core

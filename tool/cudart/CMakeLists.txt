@@ -14,7 +14,7 @@ foreach(major 12 13)
   add_library(${target} MODULE versioned.cpp)
   target_compile_definitions(${target} PRIVATE WARPMEM_CUDA_MAJOR=${major})
   target_link_libraries(${target} PRIVATE warpmem_cudart)
-  target_link_options(${target} PRIVATE ${generated}/aliases.ld LINKER:-soname,libcudart.so.${major}
+  target_link_options(${target} PRIVATE LINKER:-soname,libcudart.so.${major}
                       LINKER:--version-script=${generated}/exports${major}.map LINKER:-Bsymbolic LINKER:--no-undefined)
   warpmem_install_private(${target})
 endforeach()

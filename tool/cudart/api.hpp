@@ -6,3 +6,4 @@
 #pragma GCC visibility pop
 
 #include "cudart/call.hpp"
+#include "cudart/per_thread.hpp"

@@ -8,16 +8,30 @@ using namespace warpmem::cudart;
 
 namespace {
 
-cudaError_t then_wait(cudaError_t status) {
-  api([] { return core::flush_printed(), cudaSuccess; });
-  return status;
+// A blocking call is its asynchronous twin on the default stream, which may not be capturing, and then a wait.
+template <class... Parameters>
+cudaError_t blocking(cudaStream_t in, cudaError_t (*call)(Parameters...), auto... arguments) {
+  return api([&] {
+    cudaError_t status = core::with_stream(in, core::check_uncaptured);
+    if (status == cudaSuccess) status = call(arguments..., in);
+    return status != cudaSuccess ? status : core::finish_stream(in);
+  });
+}
+
+// A fill of device memory does not wait.
+template <class... Parameters>
+cudaError_t fill_by_default(cudaStream_t in, cudaError_t (*call)(Parameters...), auto... arguments) {
+  return api([&] {
+    const cudaError_t status = core::with_stream(in, core::check_uncaptured);
+    return status != cudaSuccess ? status : call(arguments..., in);
+  });
 }
 
 cudaError_t locate_symbol(const void* symbol, std::size_t offset, std::size_t size, void*& pointer) {
   const executor::allocation* found = find_variable(symbol);
   if (found == nullptr) return cudaErrorInvalidSymbol;
   pointer = reinterpret_cast<void*>(found->address + offset);
-  return found->contains(found->address + offset, size) ? cudaSuccess : cudaErrorInvalidValue;
+  return size == 0 || found->contains(found->address + offset, size) ? cudaSuccess : cudaErrorInvalidValue;
 }
 
 }  // namespace
@@ -57,42 +71,43 @@ cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t size,
   });
 }
 
-cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* copy) { return then_wait(cudaMemcpy3DAsync(copy, nullptr)); }
-cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
-                         cudaMemcpyKind kind) {
-  return then_wait(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, nullptr));
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent size, cudaStream_t in) {
+  return api(core::submit_fill, to, value, size, in);
 }
-cudaError_t cudaMemcpy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {
-  return then_wait(cudaMemcpyAsync(to, from, size, kind, nullptr));
-}
-cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t size) {
-  return then_wait(cudaMemcpyPeerAsync(to, to_device, from, from_device, size, nullptr));
-}
-cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t size, size_t offset, cudaMemcpyKind kind) {
-  return then_wait(cudaMemcpyToSymbolAsync(symbol, from, size, offset, kind, nullptr));
-}
-cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind) {
-  return then_wait(cudaMemcpyFromSymbolAsync(to, symbol, size, offset, kind, nullptr));
-}
-
 cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height, cudaStream_t in) {
-  return api(core::submit_fill, cudaMemsetParams{to, pitch, static_cast<unsigned>(value), 1, width, height}, in);
+  return cudaMemset3DAsync({to, pitch, width, height}, value, {width, height, 1}, in);
 }
 cudaError_t cudaMemsetAsync(void* to, int value, size_t size, cudaStream_t in) {
   return cudaMemset2DAsync(to, size, value, size, 1, in);
 }
-cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent size, cudaStream_t in) {
-  cudaError_t status = cudaSuccess;
-  for (size_t z = 0; z < size.depth && status == cudaSuccess; ++z) {
-    status = cudaMemset2DAsync(static_cast<char*>(to.ptr) + z * to.pitch * to.ysize, to.pitch, value, size.width,
-                               size.height, in);
+
+cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t size) {
+  return blocking(cudaStreamLegacy, cudaMemcpyPeerAsync, to, to_device, from, from_device, size);
+}
+
+// Defines NAME, on the legacy stream, and NAME_ptds, on the thread's. Each has `count` parameters.
+#define WARPMEM_ON_DEFAULT_STREAMS(run, call, count)                                \
+  cudaError_t call(WARPMEM_PARAMETERS_##count(call##Async)) {                       \
+    return run(cudaStreamLegacy, call##Async, WARPMEM_ARGUMENTS_##count);           \
+  }                                                                                 \
+  WARPMEM_EXPORT cudaError_t call##_ptds(WARPMEM_PARAMETERS_##count(call##Async)) { \
+    return run(cudaStreamPerThread, call##Async, WARPMEM_ARGUMENTS_##count);        \
   }
-  return status;
-}
-cudaError_t cudaMemset(void* to, int value, size_t size) { return cudaMemsetAsync(to, value, size, nullptr); }
-cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t width, size_t height) {
-  return cudaMemset2DAsync(to, pitch, value, width, height, nullptr);
-}
-cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent size) {
-  return cudaMemset3DAsync(to, value, size, nullptr);
-}
+
+WARPMEM_ON_DEFAULT_STREAMS(blocking, cudaMemcpy, 4)
+WARPMEM_ON_DEFAULT_STREAMS(blocking, cudaMemcpy2D, 7)
+WARPMEM_ON_DEFAULT_STREAMS(blocking, cudaMemcpy3D, 1)
+WARPMEM_ON_DEFAULT_STREAMS(blocking, cudaMemcpyToSymbol, 5)
+WARPMEM_ON_DEFAULT_STREAMS(blocking, cudaMemcpyFromSymbol, 5)
+WARPMEM_ON_DEFAULT_STREAMS(fill_by_default, cudaMemset, 3)
+WARPMEM_ON_DEFAULT_STREAMS(fill_by_default, cudaMemset2D, 5)
+WARPMEM_ON_DEFAULT_STREAMS(fill_by_default, cudaMemset3D, 3)
+
+WARPMEM_PER_THREAD(cudaMemcpyAsync, 5)
+WARPMEM_PER_THREAD(cudaMemcpy2DAsync, 8)
+WARPMEM_PER_THREAD(cudaMemcpy3DAsync, 2)
+WARPMEM_PER_THREAD(cudaMemcpyToSymbolAsync, 6)
+WARPMEM_PER_THREAD(cudaMemcpyFromSymbolAsync, 6)
+WARPMEM_PER_THREAD(cudaMemsetAsync, 4)
+WARPMEM_PER_THREAD(cudaMemset2DAsync, 6)
+WARPMEM_PER_THREAD(cudaMemset3DAsync, 4)

@@ -41,7 +41,7 @@ cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int device) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr name, int device) {
-  return api([&] { return device == 0 ? give(value, core::attribute(name)) : cudaErrorInvalidDevice; });
+  return api([&] { return device == 0 ? core::get_attribute(value, name) : cudaErrorInvalidDevice; });
 }
 
 cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(std::size_t* width, const cudaChannelFormatDesc*, int device) {
@@ -51,8 +51,8 @@ cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(std::size_t* width, const cudaC
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
-  give(least, 0);
-  give(greatest, -5);
+  give(least, core::lowest_priority);
+  give(greatest, core::highest_priority);
   return cudaSuccess;
 }
 
@@ -66,7 +66,8 @@ cudaError_t cudaDeviceGetLimit(std::size_t* value, cudaLimit name) { return api(
 
 cudaError_t cudaDeviceSetLimit(cudaLimit name, std::size_t value) { return api(core::set_limit, name, value); }
 
-cudaError_t cudaCtxResetPersistingL2Cache() { return api(core::check_not_capturing); }
+// No cache is modelled here.
+cudaError_t cudaCtxResetPersistingL2Cache() { return cudaSuccess; }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) { return api(core::set_device_flags, flags); }
 

@@ -47,6 +47,22 @@ constexpr entry messages[] = {
     {cudaErrorStreamCaptureMerge, "operation would result in a merge of separate capture sequences"},
     {cudaErrorStreamCaptureUnmatched, "capture was not ended in the same stream as it began"},
     {cudaErrorStreamCaptureImplicit, "operation would make the legacy stream depend on a capturing blocking stream"},
+    {cudaErrorGraphExecUpdateFailure,
+     "the graph update was not performed because it included changes which violated constraints specific to "
+     "instantiated graph update"},
+    {cudaErrorNoKernelImageForDevice, "no kernel image is available for execution on the device"},
+    {cudaErrorInsufficientDriver, "CUDA driver version is insufficient for CUDA runtime version"},
+    {cudaErrorStreamCaptureUnjoined, "capturing stream has unjoined work"},
+    {cudaErrorStreamCaptureIsolation, "dependency created on uncaptured work in another stream"},
+    {cudaErrorStreamCaptureWrongThread, "attempt to terminate a thread-local capture sequence from another thread"},
+    {cudaErrorCapturedEvent, "operation not permitted on an event last recorded in a capturing stream"},
+    {cudaErrorInvalidNormSetting, "read as normalized float not supported for data type"},
+    {cudaErrorNotPermitted, "operation not permitted"},
+    {cudaErrorCudartUnloading, "driver shutting down"},
+    {cudaErrorUnsupportedPtxVersion, "the provided PTX was compiled with an unsupported toolchain."},
+    {cudaErrorInvalidPtx, "a PTX JIT compilation failed"},
+    {cudaErrorIllegalInstruction, "an illegal instruction was encountered"},
+    {cudaErrorLaunchTimeout, "the launch timed out and was terminated"},
     {cudaErrorUnknown, "unknown error"},
 };
 

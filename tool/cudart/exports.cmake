@@ -25,16 +25,6 @@ list(APPEND names
   cudaWaitExternalSemaphoresAsync_v2_ptsz)
 list(REMOVE_DUPLICATES names)
 
-# A program built with a default stream for each thread calls NAME_ptsz or NAME_ptds, which the linker makes NAME.
-set(aliases ${names})
-list(FILTER aliases INCLUDE REGEX "_pt(sz|ds)$")
-list(TRANSFORM aliases REPLACE "^(.*)(_pt..)$" "\\1\\2 = \\1@semicolon@\n")
-list(JOIN aliases "" aliases)
-set(semicolon ";")
-file(CONFIGURE OUTPUT ${generated}/aliases.ld CONTENT "${aliases}" @ONLY)
-
-list(TRANSFORM names REPLACE "_pt(sz|ds)$" "")
-list(REMOVE_DUPLICATES names)
 list(TRANSFORM names REPLACE ".+" "WARPMEM_CALL(\\0)\n")
 list(JOIN names "" names)
 file(CONFIGURE OUTPUT ${generated}/call_names.inc CONTENT "${names}")

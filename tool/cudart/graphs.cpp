@@ -21,7 +21,7 @@ cudaError_t with_request(const cudaKernelNodeParams* launch, const Body& body) {
 
 }  // namespace
 
-cudaError_t cudaGraphCreate(cudaGraph_t* made, unsigned) { return api(core::create_graph, made); }
+cudaError_t cudaGraphCreate(cudaGraph_t* made, unsigned flags) { return api(core::create_graph, made, flags); }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t handle) { return api(core::destroy_graph, handle); }
 
@@ -35,19 +35,21 @@ cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) 
   return api(core::get_node_type, node, type);
 }
 
-cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* made, cudaGraph_t handle, const cudaGraphNode_t*, std::size_t) {
-  return api(core::add_empty_node, made, handle);
+cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* made, cudaGraph_t handle, const cudaGraphNode_t* after,
+                                  std::size_t count) {
+  return api(core::add_empty_node, core::node_request{made, handle, after, count});
 }
 
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* made, cudaGraph_t handle, const cudaGraphNode_t*, std::size_t,
-                                   const cudaKernelNodeParams* launch) {
-  return with_request(
-      launch, [&](const core::launch_request& request) { return core::add_kernel_node(made, handle, request); });
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* made, cudaGraph_t handle, const cudaGraphNode_t* after,
+                                   std::size_t count, const cudaKernelNodeParams* launch) {
+  return with_request(launch, [&](const core::launch_request& request) {
+    return core::add_kernel_node({made, handle, after, count}, request);
+  });
 }
 
-cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* made, cudaGraph_t handle, const cudaGraphNode_t*, std::size_t,
-                                   const cudaMemcpy3DParms* copy) {
-  return api(core::add_copy_node, made, handle, copy);
+cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* made, cudaGraph_t handle, const cudaGraphNode_t* after,
+                                   std::size_t count, const cudaMemcpy3DParms* copy) {
+  return api(core::add_copy_node, core::node_request{made, handle, after, count}, copy);
 }
 
 cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* made, cudaGraph_t handle, const cudaGraphNode_t* after,
@@ -57,19 +59,19 @@ cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* made, cudaGraph_t handle, 
   return cudaGraphAddMemcpyNode(made, handle, after, count, &copy);
 }
 
-cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* made, cudaGraph_t handle, const cudaGraphNode_t*, std::size_t,
-                                   const cudaMemsetParams* fill) {
-  return api(core::add_fill_node, made, handle, fill);
+cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* made, cudaGraph_t handle, const cudaGraphNode_t* after,
+                                   std::size_t count, const cudaMemsetParams* fill) {
+  return api(core::add_fill_node, core::node_request{made, handle, after, count}, fill);
 }
 
-cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* made, cudaGraph_t handle, const cudaGraphNode_t*, std::size_t,
-                                 const cudaHostNodeParams* call) {
-  return api(core::add_host_node, made, handle, call);
+cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* made, cudaGraph_t handle, const cudaGraphNode_t* after,
+                                 std::size_t count, const cudaHostNodeParams* call) {
+  return api(core::add_host_node, core::node_request{made, handle, after, count}, call);
 }
 
-cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* made, cudaGraph_t handle, const cudaGraphNode_t*, std::size_t,
-                                       cudaGraph_t child) {
-  return api(core::add_child_node, made, handle, child);
+cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* made, cudaGraph_t handle, const cudaGraphNode_t* after,
+                                       std::size_t count, cudaGraph_t child) {
+  return api(core::add_child_node, core::node_request{made, handle, after, count}, child);
 }
 
 cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelNodeParams* launch) {
@@ -77,8 +79,8 @@ cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelN
                       [&](const core::launch_request& request) { return core::set_kernel_node(node, request); });
 }
 
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* made, cudaGraph_t handle, unsigned long long) {
-  return api(core::instantiate_graph, made, handle);
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* made, cudaGraph_t handle, unsigned long long flags) {
+  return api(core::instantiate_graph, made, handle, flags);
 }
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* made, cudaGraph_t handle, unsigned long long flags) {
@@ -98,8 +100,13 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t handle, cudaGraph_t from, cudaGr
   return api(core::update_executable, handle, from, info);
 }
 
-cudaError_t cudaGraphUpload(cudaGraphExec_t handle, cudaStream_t) { return api(core::upload_executable, handle); }
+cudaError_t cudaGraphUpload(cudaGraphExec_t handle, cudaStream_t in) {
+  return api(core::upload_executable, handle, in);
+}
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t handle, cudaStream_t in) {
   return api(core::launch_executable, handle, in);
 }
+
+WARPMEM_PER_THREAD(cudaGraphUpload, 2)
+WARPMEM_PER_THREAD(cudaGraphLaunch, 2)

@@ -58,6 +58,8 @@ WARPMEM_EXPORT cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, di
   return launch(kernel, {grid, block, shared_bytes, stream}, arguments, false);
 }
 
+WARPMEM_PER_THREAD(__cudaLaunchKernel, 6)
+
 // NOLINTEND(bugprone-reserved-identifier)
 
 cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* function) {
@@ -89,6 +91,17 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* fu
   }
   return launch(function, {config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream}, arguments,
                 is_cooperative);
+}
+
+WARPMEM_PER_THREAD(cudaLaunchKernel, 6)
+WARPMEM_PER_THREAD(cudaLaunchCooperativeKernel, 6)
+
+WARPMEM_EXPORT cudaError_t cudaLaunchKernelExC_ptsz(const cudaLaunchConfig_t* config, const void* function,
+                                                    void** arguments) {
+  if (config == nullptr) return last_error() = cudaErrorInvalidValue;
+  cudaLaunchConfig_t own = *config;
+  own.stream = for_this_thread(own.stream);
+  return cudaLaunchKernelExC(&own, function, arguments);
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {

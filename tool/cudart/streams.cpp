@@ -1,5 +1,7 @@
 // Streams, events and capture.
 #include "core/streams.hpp"
+#include "core/capture.hpp"
+#include "core/events.hpp"
 #include "cudart/api.hpp"
 
 using namespace warpmem;
@@ -49,16 +51,12 @@ cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
   return api(core::copy_stream_attributes, to, from);
 }
 
-cudaError_t cudaStreamAttachMemAsync(cudaStream_t handle, void*, std::size_t, unsigned) {
-  return api(core::attach_memory, handle);
-}
-
 cudaError_t cudaLaunchHostFunc(cudaStream_t handle, cudaHostFn_t function, void* data) {
   return api(core::launch_host_function, handle, function, data);
 }
 
-cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t function, void* data, unsigned) {
-  return api(core::add_callback, handle, function, data);
+cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t function, void* data, unsigned flags) {
+  return api(core::add_callback, handle, function, data, flags);
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mode) {
@@ -70,7 +68,7 @@ cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t* made) {
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t handle, cudaStreamCaptureStatus* status) {
-  return api(core::get_capture_info, handle, status, nullptr, nullptr);
+  return api(core::get_capture_info, handle, status, nullptr, nullptr, nullptr, nullptr);
 }
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
@@ -91,8 +89,26 @@ cudaError_t cudaEventRecord(cudaEvent_t handle, cudaStream_t in) { return cudaEv
 
 cudaError_t cudaEventSynchronize(cudaEvent_t handle) { return api(core::synchronize_event, handle); }
 
-cudaError_t cudaEventQuery(cudaEvent_t handle) { return cudaEventSynchronize(handle); }
+cudaError_t cudaEventQuery(cudaEvent_t handle) { return api(core::query_event, handle); }
 
-cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t awaited, unsigned) {
-  return api(core::wait_for_event, handle, awaited);
+cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t awaited, unsigned flags) {
+  return api(core::wait_for_event, handle, awaited, flags);
 }
+
+WARPMEM_PER_THREAD(cudaStreamSynchronize, 1)
+WARPMEM_PER_THREAD(cudaStreamQuery, 1)
+WARPMEM_PER_THREAD(cudaStreamGetFlags, 2)
+WARPMEM_PER_THREAD(cudaStreamGetPriority, 2)
+WARPMEM_PER_THREAD(cudaStreamGetId, 2)
+WARPMEM_PER_THREAD(cudaStreamGetDevice, 2)
+WARPMEM_PER_THREAD(cudaStreamSetAttribute, 3)
+WARPMEM_PER_THREAD(cudaStreamGetAttribute, 3)
+WARPMEM_PER_THREAD(cudaStreamCopyAttributes, 2)
+WARPMEM_PER_THREAD(cudaLaunchHostFunc, 3)
+WARPMEM_PER_THREAD(cudaStreamAddCallback, 4)
+WARPMEM_PER_THREAD(cudaStreamBeginCapture, 2)
+WARPMEM_PER_THREAD(cudaStreamEndCapture, 2)
+WARPMEM_PER_THREAD(cudaStreamIsCapturing, 2)
+WARPMEM_PER_THREAD(cudaEventRecord, 2)
+WARPMEM_PER_THREAD(cudaEventRecordWithFlags, 3)
+WARPMEM_PER_THREAD(cudaStreamWaitEvent, 3)

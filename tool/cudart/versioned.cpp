@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/capture.hpp"
+#include "core/events.hpp"
 #include "core/memory.hpp"
 #include "core/properties.hpp"
-#include "core/streams.hpp"
 #include "cudart/call.hpp"
+#include "cudart/per_thread.hpp"
 
 namespace warpmem::cudart {
 namespace {
@@ -110,37 +112,60 @@ WARPMEM_EXPORT cudaError_t WARPMEM_V2_IN_12(cudaGetDeviceProperties)(void* prope
   return api([&] { return get_properties(properties, device); });
 }
 
-// Their later arguments differ, and none of those is read.
+// Its later arguments differ, and none of those is read.
 WARPMEM_EXPORT cudaError_t cudaMemAdvise(const void* pointer, std::size_t size) {
-  return api(core::check_managed, pointer, size);
+  return api(core::advise, pointer, size);
 }
-WARPMEM_EXPORT cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t size) {
-  return api(core::check_managed, pointer, size);
+
+WARPMEM_EXPORT cudaError_t WARPMEM_V2_IN_12(cudaMemPrefetchAsync)(const void* pointer, std::size_t size,
+                                                                  cudaMemLocation to, unsigned flags, cudaStream_t in) {
+  return api(core::prefetch, pointer, size, to, flags, in);
 }
 
 WARPMEM_EXPORT cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return api(core::elapsed_time, milliseconds, start, end);
 }
 
-WARPMEM_EXPORT cudaError_t WARPMEM_V2_IN_12(cudaStreamGetCaptureInfo)(cudaStream_t stream,
-                                                                      cudaStreamCaptureStatus* status,
-                                                                      unsigned long long* id, cudaGraph_t* graph,
-                                                                      const cudaGraphNode_t** dependencies) {
-  if (dependencies != nullptr) stop_unsupported_call("cudaStreamGetCaptureInfo for a capture's dependencies");
-  return api(core::get_capture_info, stream, status, id, graph);
+#if WARPMEM_CUDA_MAJOR == 12
+
+WARPMEM_EXPORT cudaError_t cudaMemAdvise_v2(const void* pointer, std::size_t size) {
+  return cudaMemAdvise(pointer, size);
 }
 
-#if WARPMEM_CUDA_MAJOR == 12
-WARPMEM_EXPORT cudaError_t cudaMemAdvise_v2(const void* pointer, std::size_t size) {
-  return api(core::check_managed, pointer, size);
+WARPMEM_EXPORT cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t size, int device, cudaStream_t in) {
+  const cudaMemLocation to{device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, device};
+  return cudaMemPrefetchAsync_v2(pointer, size, to, 0, in);
 }
-WARPMEM_EXPORT cudaError_t cudaMemPrefetchAsync_v2(const void* pointer, std::size_t size) {
-  return api(core::check_managed, pointer, size);
-}
+
 WARPMEM_EXPORT cudaError_t cudaEventElapsedTime_v2(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
-  return api(core::elapsed_time, milliseconds, start, end);
+  return cudaEventElapsedTime(milliseconds, start, end);
 }
+
+WARPMEM_EXPORT cudaError_t cudaStreamGetCaptureInfo_v2(cudaStream_t stream, cudaStreamCaptureStatus* status,
+                                                       unsigned long long* id, cudaGraph_t* graph,
+                                                       const cudaGraphNode_t** nodes, std::size_t* count) {
+  return api(core::get_capture_info, stream, status, id, graph, nodes, count);
+}
+
 WARPMEM_EXPORT cudaError_t cudaThreadSynchronize() { return api(core::synchronize); }
+
+WARPMEM_PER_THREAD(cudaMemPrefetchAsync, 4)
+WARPMEM_PER_THREAD(cudaMemPrefetchAsync_v2, 5)
+WARPMEM_PER_THREAD(cudaStreamGetCaptureInfo_v2, 6)
+
+#else
+
+WARPMEM_EXPORT cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
+                                                    unsigned long long* id, cudaGraph_t* graph,
+                                                    const cudaGraphNode_t** nodes, const cudaGraphEdgeData** edges,
+                                                    std::size_t* count) {
+  if (edges != nullptr) stop_unsupported_call("cudaStreamGetCaptureInfo for the data of edges");
+  return api(core::get_capture_info, stream, status, id, graph, nodes, count);
+}
+
+WARPMEM_PER_THREAD(cudaMemPrefetchAsync, 5)
+WARPMEM_PER_THREAD(cudaStreamGetCaptureInfo, 7)
+
 #endif
 
 }  // namespace warpmem::cudart

@@ -16,6 +16,7 @@ loaded_module& device::load(std::vector<std::string> texts) {
 void device::reset() {
   memory().release_all_but_variables();
   textures.clear();
+  has_used_heap = false;
   for (const loaded_module& each : modules_) each.write_initial_values(true);
 }
 

@@ -56,8 +56,10 @@ TEST_P(recorded_program, prints_what_the_gpu_printed) {
 }
 
 INSTANTIATE_TEST_SUITE_P(all, recorded_program,
-                         testing::Values("algorithms", "cooperation", "cooperation_debug", "fusion", "fusion_off",
-                                         "instructions", "language", "language_debug", "runtime_calls"),
+                         testing::Values("algorithms", "argument_checks", "capture_rules", "cooperation",
+                                         "cooperation_debug", "fusion", "fusion_off", "graph_rules",
+                                         "graph_rules_per_thread", "instructions", "language", "language_debug",
+                                         "runtime_calls"),
                          [](const auto& info) { return info.param; });
 
 // "faults.cu:N", for the line that ends in this comment.
@@ -124,12 +126,6 @@ TEST(stand_in, says_that_it_is_emulated) {
   EXPECT_EQ(run_fault("identity").out, "started\nwarpmem emulated sm_90, 9.0, 1\n");
   EXPECT_EQ(run_tool({"run", program_path("faults"), "--arch", "sm_75", "--", "identity"}).out,
             "started\nwarpmem emulated sm_75, 7.5, 1\n");
-}
-
-TEST(stand_in, serves_a_default_stream_for_each_thread) {
-  const command_result result = run_tool({"run", program_path("runtime_calls_per_thread")});
-  EXPECT_EQ(result.status, 0);
-  EXPECT_THAT(result.out, HasSubstr("4 nodes, 3 calls"));
 }
 
 }  // namespace

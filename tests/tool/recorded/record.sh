@@ -12,10 +12,11 @@ record() { # output name, source name, nvcc flags
 }
 
 jobs=()
-for name in instructions cooperation language runtime_calls algorithms fusion; do
+for name in instructions cooperation language runtime_calls algorithms fusion argument_checks capture_rules graph_rules; do
   record $name $name & jobs+=($!)
 done
 record fusion_off fusion -fmad=false & jobs+=($!)
+record graph_rules_per_thread graph_rules --default-stream=per-thread & jobs+=($!)
 record language_debug language -G & jobs+=($!)
 record cooperation_debug cooperation -G & jobs+=($!)
 status=0

@@ -89,7 +89,12 @@ class printer {
     std::string specification;
     for (const char c : prefix) {
       if (c == '*') {
-        specification += std::to_string(take<int>());
+        const int number = take<int>();
+        if (number < 0 && specification.ends_with('.')) {
+          specification.pop_back();  // a negative precision counts as none
+        } else {
+          specification += std::to_string(number);
+        }
       } else if (std::string_view("hlLzjt").find(c) == std::string_view::npos) {
         specification += c;
       }
@@ -135,6 +140,7 @@ void fail_assertion(const invocation& call) {
 
 void allocate(const invocation& call) {
   device_resources& machine = call.w.runner.launch.machine;
+  machine.has_used_heap = true;
   const std::uint64_t size = call.argument(0), limit = machine.settings.heap_bytes;
   const bool fits = size <= limit && machine.memory().bytes_in_use(memory_kind::heap) <= limit - size;
   const allocation* made = fits ? machine.memory().allocate(size, memory_kind::heap) : nullptr;

@@ -47,6 +47,7 @@ class device_resources {
   device_settings settings;
   std::map<std::uint64_t, linear_texture> textures;  // by handle
   std::uint64_t clock = 0;                           // what clock64() reads when a block starts
+  bool has_used_heap = false;                        // a kernel has called malloc
 
   global_memory& memory() { return memory_; }
 

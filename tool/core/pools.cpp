@@ -1,0 +1,131 @@
+#include "core/pools.hpp"
+
+#include <cstring>
+
+#include "core/capture.hpp"
+#include "core/memory.hpp"
+
+namespace warpmem::core {
+namespace {
+
+struct pool {
+  std::size_t max_bytes = SIZE_MAX;
+  std::size_t bytes_in_use = 0;
+  std::map<cudaMemPoolAttr, std::uint64_t> attributes = {{cudaMemPoolReuseFollowEventDependencies, 1},
+                                                         {cudaMemPoolReuseAllowOpportunistic, 1},
+                                                         {cudaMemPoolReuseAllowInternalDependencies, 1},
+                                                         {cudaMemPoolAttrReleaseThreshold, 0}};
+};
+
+struct pooled_allocation {
+  cudaMemPool_t from = nullptr;  // null for one that a capture made, which belongs to its graph
+  std::size_t size = 0;
+};
+
+struct pool_table : handle_table<cudaMemPool_t, pool> {
+  cudaMemPool_t standard = add({});
+  std::map<const void*, pooled_allocation> allocations;
+};
+
+pool_table& pools() { return global<pool_table>(); }
+
+template <class Body>
+cudaError_t with_pool(cudaMemPool_t handle, const Body& body) {
+  pool* found = pools().find(handle);
+  return found != nullptr ? body(*found) : cudaErrorInvalidValue;
+}
+
+std::size_t size_of(cudaMemPoolAttr name) {
+  return name < cudaMemPoolAttrReleaseThreshold ? sizeof(int) : sizeof(std::uint64_t);
+}
+
+// Outside a capture, these calls may have to wait for the device.
+cudaError_t check_takes_memory_work(const stream& target) {
+  const cudaError_t status = check_open(target);
+  return status != cudaSuccess || target.is_capturing() ? status : check_unsafe_call();
+}
+
+}  // namespace
+
+cudaMemPool_t default_pool() { return pools().standard; }
+
+cudaError_t create_pool(cudaMemPool_t* made, const cudaMemPoolProps* properties) {
+  if (made == nullptr || properties == nullptr || properties->allocType == cudaMemAllocationTypeInvalid) {
+    return cudaErrorInvalidValue;
+  }
+  if (properties->allocType != cudaMemAllocationTypePinned || properties->location.type != cudaMemLocationTypeDevice) {
+    stop_unsupported_call("cudaMemPoolCreate for memory that is not the device's");
+  }
+  if (properties->location.id != 0) return cudaErrorInvalidValue;
+  return give(made, pools().add({properties->maxSize != 0 ? properties->maxSize : SIZE_MAX}));
+}
+
+cudaError_t destroy_pool(cudaMemPool_t handle) {
+  return handle != default_pool() && pools().remove(handle) == cudaSuccess ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t trim_pool(cudaMemPool_t handle) {
+  return with_pool(handle, [](const pool&) { return cudaSuccess; });
+}
+
+cudaError_t set_pool_attribute(cudaMemPool_t handle, cudaMemPoolAttr name, const void* value) {
+  return with_pool(handle, [&](pool& found) {
+    if (value == nullptr) return cudaErrorInvalidValue;
+    std::memcpy(&found.attributes[name], value, size_of(name));
+    return cudaSuccess;
+  });
+}
+
+cudaError_t get_pool_attribute(cudaMemPool_t handle, cudaMemPoolAttr name, void* value) {
+  if (name > cudaMemPoolAttrReleaseThreshold) stop_unsupported_call("cudaMemPoolGetAttribute for a pool's usage");
+  return with_pool(handle, [&](const pool& found) {
+    if (value == nullptr || !found.attributes.contains(name)) return cudaErrorInvalidValue;
+    std::memcpy(value, &found.attributes.at(name), size_of(name));
+    return cudaSuccess;
+  });
+}
+
+// Under capture, the memory is made at once and stays, so that every launch of the graph finds it at one address.
+cudaError_t allocate_in_stream(void** pointer, std::size_t size, cudaMemPool_t from, cudaStream_t in) {
+  return with_pool(from, [&](pool& source) {
+    return with_stream(in, [&](stream& target) {
+      if (const cudaError_t status = check_takes_memory_work(target); status != cudaSuccess) return status;
+      if (size > source.max_bytes - source.bytes_in_use) return cudaErrorMemoryAllocation;
+      const cudaError_t status = allocate(pointer, size, executor::memory_kind::device);
+      if (status != cudaSuccess || size == 0) return status;
+      pools().allocations[*pointer] = {target.is_capturing() ? nullptr : from, size};
+      if (target.is_capturing()) return capture_work(target, {cudaGraphNodeTypeMemAlloc});
+      source.bytes_in_use += size;
+      return cudaSuccess;
+    });
+  });
+}
+
+cudaError_t free_in_stream(void* pointer, cudaStream_t in) {
+  if (pointer == nullptr) return cudaSuccess;
+  return with_stream(in, [&](stream& target) {
+    if (const cudaError_t status = check_takes_memory_work(target); status != cudaSuccess) return status;
+    if (is_freeable(pointer, executor::memory_kind::managed)) return cudaErrorNotSupported;
+    if (!is_freeable(pointer, executor::memory_kind::device)) return cudaErrorInvalidValue;
+    if (!target.is_capturing()) {
+      return_to_pool(pointer);
+      enqueue(target, {[pointer] { release(pointer, executor::memory_kind::device); }});
+      return cudaSuccess;
+    }
+    const auto found = pools().allocations.find(pointer);
+    const bool belongs_to_graph = found != pools().allocations.end() && found->second.from == nullptr;
+    return belongs_to_graph ? capture_work(target, {cudaGraphNodeTypeMemFree}) : cudaErrorInvalidValue;
+  });
+}
+
+void return_to_pool(const void* pointer) {
+  const auto entry = pools().allocations.extract(pointer);
+  pool* owner = entry ? pools().find(entry.mapped().from) : nullptr;
+  if (owner != nullptr) owner->bytes_in_use -= entry.mapped().size;
+}
+
+void empty_pools() {
+  while (!pools().allocations.empty()) return_to_pool(pools().allocations.begin()->first);
+}
+
+}  // namespace warpmem::core
