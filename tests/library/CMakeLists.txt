@@ -14,12 +14,17 @@ together(staged device/residency_test.cu device/sequences_test.cu device/steps_t
 together(others ${primitives} block/table_test.cu device/move_test.cu)
 together(primitives ${primitives})
 
+add_library(per_thread_stream OBJECT device/per_thread_stream.cu)
+target_link_libraries(per_thread_stream PRIVATE warpmem::warpmem)
+target_compile_options(per_thread_stream PRIVATE --default-stream=per-thread)
+set_target_properties(per_thread_stream PROPERTIES CUDA_ARCHITECTURES 75-virtual)
+
 # The same device tests, built for each path. They hold only PTX, which a newer GPU compiles when it loads them, so any
 # GPU runs every path up to its own.
 function(library_tests name arch)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE .)
-  target_link_libraries(${name} PRIVATE warpmem::warpmem GTest::gtest_main)
+  target_link_libraries(${name} PRIVATE warpmem::warpmem per_thread_stream GTest::gtest_main)
   target_compile_definitions(${name} PRIVATE WARPMEM_TEST_ARCH=${arch})
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES ${arch}-virtual)
   warpmem_add_test(NAME ${name} TARGET ${name} ARCH sm_${arch} ARGS ${test_arguments})

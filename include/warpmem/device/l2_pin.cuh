@@ -1,53 +1,13 @@
 // A scope within which a stream's kernels, unchanged, keep a range resident in L2.
 #pragma once
 
-#include <list>
-#include <map>
-#include <mutex>
-#include <thread>
 #include <utility>
 
-#include <warpmem/detail/host/launch.cuh>
 #include <warpmem/detail/host/layout.cuh>
+#include <warpmem/detail/pin/l2_ledger.cuh>
+#include <warpmem/detail/pin/scopes.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
-namespace detail {
-
-struct pin_entry {
-  cudaStream_t stream;
-  std::thread::id thread;  // tells apart the streams that are all called cudaStreamPerThread
-  cudaStreamAttrValue earlier;
-  size_t reserved;  // of the set-aside
-
-  bool same_stream(const pin_entry& other) const {
-    return stream == other.stream && (stream != cudaStreamPerThread || thread == other.thread);
-  }
-};
-
-// The set-aside is one limit for a whole device, so its pins share a record.
-struct pin_record {
-  std::list<pin_entry> pins;  // oldest first
-  size_t reserved = 0, original_limit = 0;
-  bool holds_limit = false;
-};
-
-struct pin_records {
-  std::mutex lock;
-  std::map<int, pin_record> by_device;
-};
-
-// Never destroyed, so that a pin with static lifetime can still release.
-inline pin_records& all_pin_records() {
-  static auto* records = new pin_records;
-  return *records;
-}
-
-inline bool is_capturing(cudaStream_t stream) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  return cudaStreamIsCapturing(stream, &status) != cudaSuccess || status != cudaStreamCaptureStatusNone;
-}
-
-}  // namespace detail
 
 // Sets the stream's access-policy window on the start of a span, and sets aside as much of L2. Pins on one device get
 // 7/16 of L2 between them at most, since more slows everything else. A stream has one window, so its newest pin
@@ -55,22 +15,26 @@ inline bool is_capturing(cudaStream_t stream) {
 //
 // Results never depend on a pin: where it cannot work it pins nothing, and `reason` says why.
 //
-// Acquiring and releasing may synchronise the device, and releasing always waits for the stream. Under graph capture it
-// sets only the window, which the captured kernels keep, and synchronises nothing.
+// Acquiring and releasing may wait for the device, and releasing waits for the stream. Neither disturbs a graph capture
+// or leaves an error for cudaGetLastError. A pin made while its own stream is captured sets only the window, which the
+// captured kernels keep, and waits for nothing.
 class l2_pin {
  public:
   l2_pin() = default;
 
-  // `stream` belongs to the current device, and must outlast the pin.
-  template <class Span>
+  // `stream` belongs to the current device, and must outlast the pin. The second template argument keeps apart the code
+  // of translation units that differ in nvcc's --default-stream.
+  template <class Span, bool NullIsPerThread = detail::null_stream_is_per_thread>
   explicit l2_pin(Span array, cudaStream_t stream = nullptr) {
     const detail::layout range = detail::describe(detail::unmarked(array));
     if (!range.valid || range.size() == 0) {
       state_.reason = range.valid ? "the span is empty" : "the span is null or misaligned";
-    } else if (const cudaError_t failure = acquire(range, stream); failure != cudaSuccess) {
-      cudaGetLastError();  // reported through `reason`, so it must not fail the caller's next check
-      state_.reason = cudaGetErrorString(failure);
+      return;
     }
+    const detail::last_error_scope quiet;
+    const detail::relaxed_capture_scope relaxed;
+    const cudaError_t status = acquire(range, detail::stream_name::of(stream, NullIsPerThread));
+    if (status != cudaSuccess) state_.reason = cudaGetErrorString(status);
   }
 
   l2_pin(l2_pin&& other) noexcept : state_(std::exchange(other.state_, {})) {}
@@ -91,35 +55,34 @@ class l2_pin {
 
   // Restores the stream's earlier window. A device's last release, in any order and from any thread, also restores its
   // limit and returns all of the context's persisting lines to normal. Calling it again does nothing.
+  //
+  // Two windows are out of reach, and make it return an error once it has done the rest: that of another thread's
+  // default stream, and that of the legacy stream while a blocking stream is captured. The device's next pin restores
+  // the latter.
   cudaError_t release() noexcept {
-    if (state_.record == nullptr) return cudaSuccess;
+    if (state_.ledger == nullptr) return cudaSuccess;
     const state held = std::exchange(state_, {});
-    int current = held.device;
-    cudaError_t first = cudaGetDevice(&current);
-    const auto note = [&](cudaError_t status) { first = first == cudaSuccess ? status : first; };
-    if (current != held.device) note(cudaSetDevice(held.device));
-    const bool capturing = detail::is_capturing(held.stream);
+    const detail::last_error_scope quiet;
+    const detail::relaxed_capture_scope relaxed;
+    const detail::device_scope on_device(held.device);
+
     // Queued kernels should run with the set-aside that they were launched under.
-    if (!capturing) note(cudaStreamSynchronize(held.stream));
-    {
-      const std::lock_guard<std::mutex> guard(detail::all_pin_records().lock);
-      note(restore_window(*held.record, held.entry));
-      held.record->reserved -= held.entry->reserved;
-      held.record->pins.erase(held.entry);
-      // A capture forbids changing the limit, so that falls to the next release.
-      if (!capturing) note(fit_limit(*held.record));
-    }
-    if (current != held.device) note(cudaSetDevice(current));
-    return first;
+    bool capturing = false;
+    const bool can_wait = held.entry->stream.ask_capturing(capturing) == cudaSuccess && !capturing;
+    const cudaError_t waited = can_wait ? cudaStreamSynchronize(held.entry->stream.handle) : cudaSuccess;
+
+    const std::lock_guard<std::mutex> lock(detail::all_l2_ledgers().mutex);
+    const cudaError_t removed = held.ledger->remove(held.entry);
+    WARPMEM_TRY(on_device.status());
+    return waited != cudaSuccess ? waited : removed;
   }
 
  private:
-  using entry_iterator = std::list<detail::pin_entry>::iterator;
+  static constexpr size_t budget_sixteenths = 7;  // of L2
 
   struct state {
-    detail::pin_record* record = nullptr;
-    entry_iterator entry;
-    cudaStream_t stream = nullptr;
+    detail::l2_ledger* ledger = nullptr;
+    detail::l2_ledger::entry entry;
     int device = 0;
     size_t bytes = 0;
     const char* reason = "the pin is empty or released";
@@ -130,78 +93,56 @@ class l2_pin {
     return cudaSuccess;
   }
 
-  cudaError_t acquire(const detail::layout& range, cudaStream_t stream) {
-    int device = 0, l2_size = 0, most_aside = 0, most_window = 0;
-    WARPMEM_TRY(cudaGetDevice(&device));
-    WARPMEM_TRY(detail::device_attribute(l2_size, cudaDevAttrL2CacheSize));
-    WARPMEM_TRY(detail::device_attribute(most_aside, cudaDevAttrMaxPersistingL2CacheSize));
-    WARPMEM_TRY(detail::device_attribute(most_window, cudaDevAttrMaxAccessPolicyWindowSize));
-    if (most_aside == 0 || most_window == 0)
+  cudaError_t acquire(const detail::layout& range, detail::stream_name stream) {
+    int l2_size = 0, max_set_aside = 0, max_window = 0;
+    WARPMEM_TRY(cudaGetDevice(&state_.device));
+    WARPMEM_TRY(cudaDeviceGetAttribute(&l2_size, cudaDevAttrL2CacheSize, state_.device));
+    WARPMEM_TRY(cudaDeviceGetAttribute(&max_set_aside, cudaDevAttrMaxPersistingL2CacheSize, state_.device));
+    WARPMEM_TRY(cudaDeviceGetAttribute(&max_window, cudaDevAttrMaxAccessPolicyWindowSize, state_.device));
+    if (max_set_aside == 0 || max_window == 0) {
       return decline("this device has no L2 set-aside: it is below sm_80, or in MIG mode");
-    const size_t cap = detail::min<size_t>(size_t{1} * l2_size / 16 * 7, most_aside);
-    size_t bytes = detail::min<size_t>(detail::min(range.row_bytes(), cap), most_window);
-
-    const std::lock_guard<std::mutex> guard(detail::all_pin_records().lock);
-    detail::pin_record& record = detail::all_pin_records().by_device[device];
-    detail::pin_entry entry{stream, std::this_thread::get_id(), {}, 0};
-    WARPMEM_TRY(cudaStreamGetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &entry.earlier));
-    const bool capturing = detail::is_capturing(stream);
-    if (!capturing) {
-      if (record.reserved >= cap) return decline("other pins hold all of L2 that is worth setting aside");
-      bytes = detail::min(bytes, cap - record.reserved);
-      if (!record.holds_limit) WARPMEM_TRY(cudaDeviceGetLimit(&record.original_limit, cudaLimitPersistingL2CacheSize));
-      record.holds_limit = true;
-      // The limit is a hint, and MPS fixes it, so go by what is read back.
-      size_t limit = 0;
-      if (set_limit(detail::max(record.reserved + bytes, record.original_limit)) != cudaSuccess) cudaGetLastError();
-      if (cudaDeviceGetLimit(&limit, cudaLimitPersistingL2CacheSize) != cudaSuccess || limit <= record.reserved) {
-        WARPMEM_TRY(fit_limit(record));
-        return decline("the L2 set-aside cannot grow: under MPS it is fixed when the server starts");
-      }
-      entry.reserved = bytes = detail::min(bytes, limit - record.reserved);
     }
+    const size_t budget = detail::min<size_t>(static_cast<size_t>(l2_size) / 16 * budget_sixteenths, max_set_aside);
+    const size_t bytes = detail::min<size_t>(detail::min(range.row_bytes(), budget), max_window);
 
-    cudaStreamAttrValue window{};
-    window.accessPolicyWindow = {range.data, bytes, 1.0f, cudaAccessPropertyPersisting, cudaAccessPropertyNormal};
-    if (const cudaError_t failure = cudaStreamSetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &window);
-        failure != cudaSuccess) {
-      if (!capturing) fit_limit(record);
-      return failure;
-    }
-    record.reserved += entry.reserved;
-    state_ = {&record, record.pins.insert(record.pins.end(), entry), stream, device, bytes, ""};
+    bool capturing = false;
+    WARPMEM_TRY(stream.ask_capturing(capturing));
+    const std::lock_guard<std::mutex> lock(detail::all_l2_ledgers().mutex);
+    detail::l2_ledger& ledger = detail::all_l2_ledgers().by_device[state_.device];
+    if (capturing) return acquire_window(ledger, stream, range.data, bytes);
+    if (ledger.reserved() >= budget) return decline("other pins hold all of L2 that is worth setting aside");
+    const cudaError_t status =
+        acquire_set_aside(ledger, stream, range.data, detail::min(bytes, budget - ledger.reserved()));
+    if (state_.ledger == nullptr) ledger.shrink();
+    return status;
+  }
+
+  cudaError_t acquire_set_aside(detail::l2_ledger& ledger, detail::stream_name stream, void* first, size_t bytes) {
+    WARPMEM_TRY(ledger.grow(bytes));
+    if (bytes == 0) return decline("the L2 set-aside cannot grow: under MPS it is fixed when the server starts");
+    WARPMEM_TRY(ledger.add({stream, persisting_window(first, bytes), {}, bytes}, state_.entry));
+    hold(ledger, bytes);
     return cudaSuccess;
   }
 
-  static cudaError_t restore_window(detail::pin_record& record, entry_iterator entry) {
-    // If a newer pin is in force on the stream, that one will restore our earlier window instead of ours.
-    for (auto newer = std::next(entry); newer != record.pins.end(); ++newer) {
-      if (newer->same_stream(*entry)) {
-        newer->earlier = entry->earlier;
-        return cudaSuccess;
-      }
-    }
-    if (entry->stream == cudaStreamPerThread && entry->thread != std::this_thread::get_id()) {
-      return cudaErrorInvalidResourceHandle;  // another thread's default stream is out of reach
-    }
-    return cudaStreamSetAttribute(entry->stream, cudaStreamAttributeAccessPolicyWindow, &entry->earlier);
+  // A graph runs after this pin has gone, so it can count only on the set-aside that is already there.
+  cudaError_t acquire_window(detail::l2_ledger& ledger, detail::stream_name stream, void* first, size_t bytes) {
+    size_t set_aside = 0;
+    WARPMEM_TRY(detail::get_set_aside(set_aside));
+    WARPMEM_TRY(ledger.add({stream, persisting_window(first, bytes), {}, 0}, state_.entry));
+    hold(ledger, detail::min(bytes, set_aside));
+    if (set_aside != 0) return cudaSuccess;
+    return decline("no L2 is set aside, and under capture a pin sets only the window: hold one where the graph runs");
   }
 
-  // Changing the limit is slow, so ask first.
-  static cudaError_t set_limit(size_t bytes) {
-    size_t now = 0;
-    WARPMEM_TRY(cudaDeviceGetLimit(&now, cudaLimitPersistingL2CacheSize));
-    return now == bytes ? cudaSuccess : cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, bytes);
+  static cudaAccessPolicyWindow persisting_window(void* first, size_t bytes) {
+    return {first, bytes, 1.0f, cudaAccessPropertyPersisting, cudaAccessPropertyNormal};
   }
 
-  // Shrinks the set-aside to what the remaining pins hold, since an idle one slows other work.
-  static cudaError_t fit_limit(detail::pin_record& record) {
-    if (!record.holds_limit) return cudaSuccess;
-    if (record.reserved != 0) return set_limit(detail::max(record.reserved, record.original_limit));
-    record.holds_limit = false;
-    const cudaError_t reset = cudaCtxResetPersistingL2Cache();
-    WARPMEM_TRY(set_limit(record.original_limit));
-    return reset;
+  void hold(detail::l2_ledger& ledger, size_t bytes) {
+    state_.ledger = &ledger;
+    state_.bytes = bytes;
+    state_.reason = "";
   }
 
   state state_;

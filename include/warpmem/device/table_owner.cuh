@@ -7,6 +7,7 @@
 
 #include <warpmem/block/table.cuh>
 #include <warpmem/detail/host/launch.cuh>
+#include <warpmem/detail/pin/scopes.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
 
@@ -14,7 +15,8 @@ template <class Table>
 class table_owner;
 
 // Owns a copy of a table's entries and whatever else its placement needs, so that a program changes placement by
-// changing one argument. Unlike the whole-array calls, it allocates and synchronises.
+// changing one argument. Unlike the whole-array calls, it allocates, and waits for the device that was current in
+// `assign`. It disturbs no graph capture.
 template <class T, size_t Rows, size_t Columns, placement Placement, size_t Budget>
 class table_owner<table<T, Rows, Columns, Placement, Budget>> {
   using shape = detail::table_shape<T, Rows, Columns>;
@@ -32,16 +34,23 @@ class table_owner<table<T, Rows, Columns, Placement, Budget>> {
   }
   ~table_owner() {
     if (memory_ == nullptr) return;
+    const detail::last_error_scope quiet;
+    const detail::relaxed_capture_scope relaxed;
+    const detail::device_scope on_device(device_);
+    cudaFree(memory_);  // first, since it waits for the kernels that may still be reading the table
     if constexpr (Placement == placement::texture) {
-      cudaDeviceSynchronize();  // kernels may still be reading it
       if (handle_.texture != 0) cudaDestroyTextureObject(handle_.texture);
     }
-    cudaFree(memory_);
   }
 
   // Copies the entries, in row order, from host or device memory. On failure the earlier table stays.
+  // It copies in the default stream, and so fails while that is captured or would join a capture.
   [[nodiscard]] cudaError_t assign(span<const T> values) {
     if (values.size() != Rows * Columns) return cudaErrorInvalidValue;
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    WARPMEM_TRY(cudaStreamIsCapturing(nullptr, &capture));
+    if (capture != cudaStreamCaptureStatusNone) return cudaErrorStreamCaptureUnsupported;
+    const detail::relaxed_capture_scope relaxed;
     table_owner next;
     WARPMEM_TRY(next.create(values));
     swap(next);
@@ -53,6 +62,7 @@ class table_owner<table<T, Rows, Columns, Placement, Budget>> {
 
  private:
   void swap(table_owner& other) noexcept {
+    std::swap(device_, other.device_);
     std::swap(memory_, other.memory_);
     std::swap(handle_, other.handle_);
   }
@@ -81,12 +91,14 @@ class table_owner<table<T, Rows, Columns, Placement, Budget>> {
   }
 
   cudaError_t upload(const std::vector<char>& bytes) {
+    WARPMEM_TRY(cudaGetDevice(&device_));
     WARPMEM_TRY(cudaMalloc(&memory_, bytes.size()));
     WARPMEM_TRY(cudaMemcpy(memory_, bytes.data(), bytes.size(), cudaMemcpyHostToDevice));
     // A small copy may still be under way when it returns, and a non-blocking stream would not wait for it.
     return cudaStreamSynchronize(nullptr);
   }
 
+  int device_ = 0;
   void* memory_ = nullptr;
   handle_type handle_{};
 };
