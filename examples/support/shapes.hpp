@@ -149,7 +149,7 @@ struct shape {
   }
 
   std::string description() const {
-    const std::string text = first.description();
+    std::string text = first.description();
     switch (order) {
       case ascending:
         return text + ", ascending";

@@ -71,7 +71,7 @@ static_assert(is_same_v<piece<4>, std::uint32_t> && is_same_v<piece<8>, std::uin
               is_same_v<piece<16>, bytes16>);
 static_assert(sizeof(bytes16) == 16 && alignof(bytes16) == 16 && bytes16(1, 2, 3, 4)[4] == 2);
 static_assert(interleaved_size<char>(17, 3) == 96 && interleaved_size<char, 1>(17, 3) == 51);
-static_assert(WARPMEM_ARCH == 0 || WARPMEM_ARCH >= 750);
+static_assert(WARPMEM_ARCH % 10 == 0);
 
 template <placement... Places>
 constexpr bool tables_keep_their_place = ((table<char, 4, 4, Places, 1024>::where == Places) && ...);
