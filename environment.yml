@@ -11,7 +11,9 @@ dependencies:
   - gtest
   - python
   # For the tool.
+  - cereal
   - cli11
+  - elfutils
   - fmt
   - lz4-c
   - nlohmann_json

@@ -31,18 +31,24 @@ function(warpmem_module name)
   target_link_libraries(warpmem_${name} PUBLIC fmt::fmt ${module_LINK})
 endfunction()
 
-foreach(module support ptx sass executor model profile rules render core cudart cli)
+foreach(module support ptx sass executor model profile rules render core cudart lone cli)
   add_subdirectory(${module})
 endforeach()
 
-# A precompiled header serves only code with its own flags, which leaves out the executor's instruction set.
+# Only the executor and the counting run long enough to repay -O3, which takes twice as long to compile. The rest
+# shares a precompiled header, which serves only code with its own flags.
 target_precompile_headers(warpmem_support PRIVATE ${common_headers})
-foreach(target ptx sass profile rules render core cudart lone_kernel)
+foreach(target sass profile rules render core cudart signature lone)
   target_precompile_headers(warpmem_${target} REUSE_FROM warpmem_support)
 endforeach()
-
-# Only the executor and the counting run long enough to repay -O3, which takes twice as long to compile.
-target_compile_options(warpmem_ptx PRIVATE $<$<CONFIG:Release>:-O2>)
-foreach(target warpmem_rules warpmem_render warpmem_core warpmem_cudart warpmem_lone_kernel warpmem)
+foreach(target warpmem_support warpmem_sass warpmem_profile warpmem_rules warpmem_render warpmem_core warpmem_cudart
+               warpmem_signature warpmem_lone warpmem_kernel warpmem)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
+target_compile_options(warpmem_ptx PRIVATE $<$<CONFIG:Release>:-O2>)
+
+# The files of a module instantiate the same templates, so they compile faster as one.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set_target_properties(warpmem_support warpmem_sass warpmem_model warpmem_profile warpmem_rules
+                        warpmem_render warpmem PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()

@@ -1,16 +1,14 @@
 find_package(CLI11 REQUIRED)
 
-warpmem_module(lone_kernel SOURCES kernel_argument.cpp kernel_signature.cpp LINK warpmem_ptx warpmem_support fmt::fmt)
-
-add_executable(warpmem elf.cpp explain.cpp lone_kernel.cpp main.cpp nvcc.cpp program.cpp)
-target_link_libraries(warpmem PRIVATE warpmem_executor warpmem_lone_kernel warpmem_support warpmem_render CLI11::CLI11)
+add_executable(warpmem commands.cpp lone_kernel.cpp main.cpp nvcc.cpp program.cpp report_file.cpp supervisor.cpp)
+target_link_libraries(warpmem PRIVATE warpmem_signature warpmem_render CLI11::CLI11)
 target_compile_definitions(warpmem PRIVATE WARPMEM_VERSION="${PROJECT_VERSION}"
                                            $<TARGET_PROPERTY:warpmem_executor,INTERFACE_COMPILE_DEFINITIONS>)
 # Optimising CLI11 takes most of a minute and gains nothing.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # The command looks for its runtime in ../lib/warpmem, so a prefix can be moved.
-add_dependencies(warpmem warpmem_cudart12 warpmem_cudart13)
+add_dependencies(warpmem warpmem_cudart12 warpmem_cudart13 warpmem_kernel)
 # It offers ../include to the sources that it compiles.
 if(NOT EXISTS ${PROJECT_BINARY_DIR}/include/warpmem)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)

@@ -1,7 +1,7 @@
 // NVIDIA's libraries that bypass the runtime, by the start of their file's name and of their functions' names.
 #pragma once
 
-#include "cli/common.hpp"
+#include "support/failure.hpp"
 
 namespace warpmem::cli {
 
@@ -9,9 +9,9 @@ struct closed_library {
   std::string_view file_prefix, symbol_prefix, name;
 
   [[noreturn]] void refuse() const {
-    throw failure("the program uses " + std::string(name) +
-                      ", which is closed and talks to the GPU's driver directly, so it cannot be emulated",
-                  support::exit_status::unsupported);
+    throw support::failure("the program uses " + std::string(name) +
+                               ", which is closed and talks to the GPU's driver directly, so it cannot be emulated",
+                           support::exit_status::unsupported);
   }
 };
 

@@ -2,19 +2,12 @@
 #pragma once
 
 #include "cli/program.hpp"
-#include "profile/recorder.hpp"
+#include "lone/request.hpp"
 
 namespace warpmem::cli {
 
-struct lone_kernel_options {
-  std::string name;
-  std::string grid, block;  // "X[,Y[,Z]]"
-  std::optional<std::uint32_t> shared_bytes;
-  std::vector<std::string> arguments;
-};
-
-// Returns 0, or the exit status for a kernel that faulted or needs something unsupported. Throws failure.
-int run_lone_kernel(const program_options& program, const lone_kernel_options& options,
-                    const profile::settings& recording, std::vector<profile::launch>& launches);
+// Compiles the kernel into `folder`, and gives the command that launches it. Throws failure.
+prepared_program prepare_lone_kernel(const program_options& program, const lone::launch_options& options,
+                                     const std::filesystem::path& folder);
 
 }  // namespace warpmem::cli

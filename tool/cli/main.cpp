@@ -2,9 +2,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <csignal>
-#include <iostream>
 
-#include "cli/explain.hpp"
+#include "cli/commands.hpp"
+#include "support/printable.hpp"
 
 namespace warpmem::cli {
 namespace {
@@ -64,11 +64,14 @@ std::vector<std::string> split_command_line(std::vector<std::string> words, prog
   return rest;
 }
 
-unsigned parse_architecture(const std::string& text) {
-  for (const unsigned known : {75, 80, 86, 87, 89, 90}) {
-    if (text == "sm_" + std::to_string(known)) return known;
+const support::gpu* parse_architecture(const std::string& text) {
+  std::string known;
+  for (const support::gpu& each : support::gpus) {
+    const std::string name = "sm_" + std::to_string(each.architecture);
+    if (text == name) return &each;
+    known += (known.empty() ? "" : &each == &support::gpus.back() ? " and " : ", ") + name;
   }
-  throw CLI::ValidationError("--arch", "'" + text + "' is not one of sm_75, sm_80, sm_86, sm_87, sm_89 and sm_90");
+  throw CLI::ValidationError("--arch", "'" + text + "' is not one of " + known);
 }
 
 void add_program_options(CLI::App& command, program_options& options) {
@@ -77,7 +80,7 @@ void add_program_options(CLI::App& command, program_options& options) {
       ->type_name("FILE");
   command
       .add_option_function<std::string>(
-          "--arch", [&](const std::string& text) { options.architecture = parse_architecture(text); },
+          "--arch", [&](const std::string& text) { options.gpu = parse_architecture(text); },
           "The GPU to emulate, and to compile for (default: sm_90)")
       ->type_name("sm_NN");
   command.add_option("--max-instructions", options.max_instructions, "Stop a launch after N warp instructions")
@@ -130,7 +133,7 @@ void add_explain_options(CLI::App& command, explain_options& options) {
       ->check(positive);
 
   command.option_defaults()->group("A kernel with no main()");
-  lone_kernel_options& lone = options.lone;
+  lone::launch_options& lone = options.lone;
   CLI::Option* kernel = command.add_option("--kernel", lone.name, "Launch this kernel once")->type_name("NAME");
   kernel->check(filled)->excludes("--only");
   command.add_option("--grid", lone.grid, "Its blocks")->type_name("X[,Y[,Z]]")->needs(kernel);
@@ -147,9 +150,9 @@ int dispatch(const std::vector<std::string>& words) {
   app.require_subcommand(1);
 
   program_options options;
-  CLI::App& run = *app.add_subcommand("run", "Run a CUDA program with no GPU, checking every access");
-  add_program_options(run, options);
-  run.footer(std::string(shared_notes) + run_examples);
+  CLI::App& run_command = *app.add_subcommand("run", "Run a CUDA program with no GPU, checking every access");
+  add_program_options(run_command, options);
+  run_command.footer(std::string(shared_notes) + run_examples);
 
   explain_options explaining;
   CLI::App& explain_command = *app.add_subcommand("explain", "Run it, then report each source line's memory traffic");
@@ -167,13 +170,12 @@ int dispatch(const std::vector<std::string>& words) {
     app.parse(rest);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
-    throw failure(std::string(error.what()) + "\nRun with --help for the usage.");
+    throw support::failure(std::string(error.what()) + "\nRun with --help for the usage.");
   }
 
   if (explain_command) return explain(options, explaining);
   if (rules_command) return describe_rules(rule_name);
-  const temporary_folder folder;
-  return run_program(prepare_program(options, folder), options);
+  return run(options);
 }
 
 }  // namespace
@@ -181,6 +183,8 @@ int dispatch(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   using namespace warpmem;
+  // A closed pipe must not cost the report files. Children inherit an ignored signal, but not a handler.
+  if (std::signal(SIGPIPE, [](int) {}) == SIG_IGN) std::signal(SIGPIPE, SIG_IGN);
   try {
     return cli::dispatch({argv + 1, argv + argc});
   } catch (const support::interrupted& interrupt) {
@@ -188,10 +192,13 @@ int main(int argc, char** argv) {
     std::raise(interrupt.signal);
     return 128 + interrupt.signal;
   } catch (const support::failure& error) {
-    std::cerr << "warpmem: " << error.what() << '\n';
+    support::print_message(error.what());
     return error.status();
+  } catch (const std::bad_alloc&) {
+    std::fputs("warpmem: the host is out of memory\n", stderr);
+    return support::exit_status::error;
   } catch (const std::exception& error) {
-    std::cerr << "warpmem: " << error.what() << '\n';
+    support::print_message(error.what());
     return support::exit_status::error;
   }
 }

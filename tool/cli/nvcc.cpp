@@ -1,5 +1,7 @@
 // Compiles the user's sources. nvcc builds shell commands from its arguments and does not escape them, so any path or
 // macro that a shell would interpret is handed over through a file instead.
+#include <unistd.h>
+
 #include <algorithm>
 #include <fstream>
 #include <iostream>
@@ -7,11 +9,13 @@
 #include "cli/closed_libraries.hpp"
 #include "cli/program.hpp"
 #include "ptx/module.hpp"
+#include "support/printable.hpp"
 
 namespace warpmem::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using support::failure;
 
 // nvcc also splits the value of a flag at commas.
 bool is_unsafe(const std::string& text) { return text.find_first_of("\"'`$\\,\n") != std::string::npos; }
@@ -23,7 +27,7 @@ void copy_under_own_name(const std::string& path, const fs::path& copy) {
   for (const char& c : path) {
     out << (c == '"' ? ptx::quote_in_path : c == '\n' ? "\\n" : c == '\\' ? "\\\\" : std::string_view(&c, 1));
   }
-  const std::string text = contents_of(path);
+  const std::string text = support::contents_of(path);
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   out << "\"\n" << text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 }
@@ -82,7 +86,7 @@ class command_builder {
 
 // The fixes that `explain` names are library calls, so the headers beside the tool are searched after all of the
 // user's.
-void offer_library(environment& variables) {
+void offer_library(support::environment& variables) {
   std::error_code missing;
   const fs::path folder = fs::canonical(own_prefix() / "include" / "warpmem", missing).parent_path();
   // The compiler searches this one already, and naming it would upset the order of its own.
@@ -100,7 +104,7 @@ bool is_source_file(const fs::path& path) {
 }
 
 fs::path find_nvcc() {
-  if (const auto found = find_on_path("nvcc")) return *found;
+  if (const auto found = support::find_on_path("nvcc")) return *found;
   const char* const homes[] = {std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"), "/usr/local/cuda"};
   for (const char* home : homes) {
     if (home != nullptr && exists(fs::path(home) / "bin" / "nvcc")) return fs::path(home) / "bin" / "nvcc";
@@ -109,11 +113,23 @@ fs::path find_nvcc() {
       "nvcc is needed to compile a source file, and it is not on PATH. Install the CUDA toolkit, 12.4 or later");
 }
 
+// The one beside nvcc comes first, since an older one may not read its PTX.
+fs::path find_ptxas() {
+  try {
+    std::error_code ignored;
+    fs::path beside = fs::canonical(find_nvcc(), ignored).parent_path() / "ptxas";
+    if (access(beside.c_str(), X_OK) == 0) return beside;
+  } catch (const failure&) {  // NOLINT(bugprone-empty-catch): a built program needs no nvcc
+  }
+  const std::optional<fs::path> found = support::find_on_path("ptxas");
+  return found ? fs::absolute(*found) : fs::path();
+}
+
 void compile(const program_options& options, const std::vector<std::string>& extra_flags, const fs::path& output) {
-  const temporary_folder scratch;
+  const support::temporary_folder scratch;
   command_builder command(scratch.path());
   // PTX alone is asked for, which saves ptxas's time.
-  const std::string architecture = "compute_" + std::to_string(options.architecture != 0 ? options.architecture : 90);
+  const std::string architecture = "compute_" + std::to_string(options.gpu->architecture);
   command.words = {find_nvcc(), "-arch=" + architecture, "--extended-lambda", "-o", output};
   if (std::ranges::count(options.nvcc_flags, "-G") == 0) command.add_flag("-lineinfo");
   command.words.insert(command.words.end(), extra_flags.begin(), extra_flags.end());
@@ -121,16 +137,16 @@ void compile(const program_options& options, const std::vector<std::string>& ext
   for (const std::string& flag : options.nvcc_flags) command.add_flag(flag);
 
   const fs::path log = scratch.path() / "nvcc.log";
-  environment variables{{"TMPDIR", scratch.path()}};
+  support::environment variables{{"TMPDIR", scratch.path()}};
   offer_library(variables);
-  const int result = run_process(command.words, {variables, log, log});
-  const std::string messages = contents_of(log);
+  const int result = support::run_process(command.words, {variables, log, log});
+  const std::string messages = support::contents_of(log);
   for (const closed_library& library : closed_libraries) {
     if (messages.find("undefined reference to `" + std::string(library.symbol_prefix)) != std::string::npos) {
       library.refuse();
     }
   }
-  std::cerr << messages;
+  std::cerr << support::printable(messages, support::line_ends::kept);
   if (result != 0) throw failure("nvcc could not compile " + options.inputs.front());
 }
 

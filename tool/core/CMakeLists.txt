@@ -1,6 +1,6 @@
 add_library(warpmem_core SHARED
-  capture.cpp copies.cpp device.cpp events.cpp execution.cpp graphs.cpp launches.cpp memory.cpp modules.cpp
-  pools.cpp properties.cpp schedule.cpp streams.cpp textures.cpp)
+  capture.cpp command.cpp copies.cpp device.cpp events.cpp execution.cpp graphs.cpp kernels.cpp launches.cpp memory.cpp
+  modules.cpp pools.cpp properties.cpp schedule.cpp streams.cpp textures.cpp)
 
 # One shared library, so that all the doors of a process open onto one device. It is loaded into other people's
 # programs, so it exports nothing but the tool's own names.

@@ -7,22 +7,13 @@
 #include <cstdio>
 #include <iostream>
 
+#include "core/command.hpp"
 #include "core/execution.hpp"
 #include "core/schedule.hpp"
 #include "support/protocol.hpp"
 
 namespace warpmem::core {
 namespace {
-
-std::uint64_t setting(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
-}
-
-const support::gpu& chosen_gpu() {
-  const support::gpu* found = support::find_gpu(setting(support::variable::architecture, 0));
-  return found != nullptr ? *found : support::default_gpu;
-}
 
 // Guards `printed` alone, so that the process can end or fork while another thread runs a kernel.
 struct printed_lock : std::mutex {};
@@ -70,10 +61,10 @@ void hold_printed(std::string_view text) {
 
 }  // namespace
 
-device_state::device_state() : gpu(chosen_gpu()) {
+device_state::device_state() : gpu(*command().gpu) {
   device.settings.gpu = &gpu;
-  device.settings.max_instructions = setting(support::variable::max_instructions, 0);
-  device.settings.threads = setting(support::variable::threads, 0);
+  device.settings.max_instructions = command().max_instructions;
+  device.settings.threads = command().threads;
   device.settings.on_print = hold_printed;
   pthread_atfork([] { global<printed_lock>().lock(); }, [] { global<printed_lock>().unlock(); }, start_child_of_fork);
   std::atexit(finish);
@@ -90,6 +81,8 @@ cudaError_t enter(cudaError_t (*body)(const void*), const void* closure) {
   const held_device_lock lock;
   try {
     return body(closure);
+  } catch (const call_error& error) {
+    return error.status;
   } catch (const executor::fault& error) {
     stop_process(support::exit_status::fault, error.what());
   } catch (const executor::unsupported& error) {
@@ -114,11 +107,7 @@ void stop_process(int status, const std::string& message) {
   std::cout.flush();
   finish();
   std::fflush(nullptr);
-  // Names and paths come from the program, and must not reach a terminal as control codes.
-  std::string shown = message;
-  for (char& c : shown) c = (static_cast<unsigned char>(c) < ' ' && c != '\n') || c == 0x7f ? '?' : c;
-  std::fprintf(stderr, "warpmem: %s\n", shown.c_str());
-  std::fflush(stderr);
+  report_stop(status, message);
   // The program's destructors would call back into a device that is in no state to answer.
   _exit(status);
 }

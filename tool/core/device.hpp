@@ -29,6 +29,12 @@ T& global() {
   return instance;
 }
 
+// Fails the call in progress, from deep inside it, as a GPU would.
+struct call_error {
+  cudaError_t status = cudaSuccess;
+  std::string reason;
+};
+
 // Runs `body` under the device's lock, which every other function of core expects. Ends the process on a fault.
 cudaError_t enter(cudaError_t (*body)(const void*), const void* closure);
 

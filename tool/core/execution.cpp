@@ -7,8 +7,9 @@
 #include <cstdio>
 #include <utility>
 
-#include "core/device.hpp"
-#include "profile/journal.hpp"
+#include "core/command.hpp"
+#include "profile/recorder.hpp"
+#include "support/printable.hpp"
 
 namespace warpmem::core {
 namespace {
@@ -25,8 +26,23 @@ void show_progress(const executor::launch_progress& progress) {
   const std::string name = ptx::demangle(progress.kernel->name);
   const std::string line = fmt::format("warpmem: {} of {} blocks, {} M instructions, in {}", progress.blocks_done,
                                        progress.blocks, progress.warp_instructions / 1000000, name);
-  std::fprintf(stderr, "\r%.79s\033[K", line.c_str());
+  std::fprintf(stderr, "\r%.79s\033[K", support::printable(line).c_str());
 }
+
+struct observers {
+  observers() {
+    const std::optional<profile::settings> chosen = profile::recording_settings(command().folder);
+    if (!chosen) return;
+    recorder = profile::make_recorder(
+        *chosen, [this] { return running->owner->assemble(running->code(), running->code().module->target()); },
+        [](const profile::launch& ended) { profile::append_to_journal(command().folder, ended); });
+    all.push_back(recorder.get());
+  }
+
+  const core::kernel* running = nullptr;  // or the last that ran
+  std::unique_ptr<executor::observer> recorder;
+  std::vector<executor::observer*> all;
+};
 
 }  // namespace
 
@@ -34,12 +50,13 @@ void clear_progress() {
   if (std::exchange(is_showing_progress, false)) std::fputs("\r\033[K", stderr);
 }
 
-void run_kernel(const executor::kernel& code, const executor::launch_config& config,
+void run_kernel(const core::kernel& kernel, const executor::launch_config& config,
                 std::span<const std::byte> parameters) {
-  static executor::observer* const observer = profile::recorder_from_environment().release();
+  auto& self = global<observers>();
+  if (std::exchange(self.running, &kernel) == nullptr) tell_command(support::first_launch{});
   if (isatty(STDERR_FILENO) != 0) state().device.settings.on_progress = show_progress;
   next_progress = clock::now() + std::chrono::seconds(1);
-  state().device.launch(code, config, parameters, std::span(&observer, observer != nullptr ? 1 : 0));
+  state().device.launch(kernel.code(), config, parameters, self.all);
   clear_progress();
 }
 

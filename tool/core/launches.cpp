@@ -1,112 +1,118 @@
 #include "core/launches.hpp"
 
-#include <algorithm>
-#include <cstring>
-#include <numeric>
+#include <fmt/format.h>
 
+#include <cstring>
+
+#include "core/command.hpp"
 #include "core/execution.hpp"
 #include "core/properties.hpp"
 
 namespace warpmem::core {
 namespace {
 
-// Only ptxas knows the real count. This one never limits a launch.
-constexpr int registers_per_thread = 32;
+using support::gpu;
 
-int max_threads(const executor::kernel& code) {
-  const auto& bounds = code.source->required_threads.empty() ? code.source->max_threads : code.source->required_threads;
-  return bounds.empty() ? 1024 : std::accumulate(bounds.begin(), bounds.end(), 1, [](int product, std::uint32_t each) {
-    return static_cast<int>(std::min<std::uint64_t>(1024, std::uint64_t{each} * product));
-  });
+// So few threads fit with the most registers that one can have, 255, and need no look at the machine code.
+constexpr int always_fitting_threads = 256;
+
+[[noreturn]] void refuse(cudaError_t status, std::string reason) { throw call_error{status, std::move(reason)}; }
+
+void check_extent(const char* what, dim3 size, const std::array<std::uint32_t, 3>& limit) {
+  if (size.x - 1 < limit[0] && size.y - 1 < limit[1] && size.z - 1 < limit[2]) return;
+  refuse(cudaErrorInvalidConfiguration, fmt::format("its {} is {},{},{}, and must be from 1,1,1 to {},{},{}", what,
+                                                    size.x, size.y, size.z, limit[0], limit[1], limit[2]));
 }
 
-int max_dynamic_shared(const core::kernel& kernel) {
-  const int left = attribute(cudaDevAttrMaxSharedMemoryPerBlock) - static_cast<int>(kernel.code().static_shared_bytes);
-  return kernel.max_dynamic_shared_bytes.value_or(std::max(left, 0));
+void check_threads(const core::kernel& kernel, int threads) {
+  if (threads > static_cast<int>(gpu::max_block_threads)) {
+    refuse(cudaErrorInvalidConfiguration,
+           fmt::format("its block has {} threads, and the limit is {}", threads, gpu::max_block_threads));
+  }
+  // ptxas keeps to as few registers as the bounds need.
+  if (const std::optional<int> bound = declared_max_threads(kernel)) {
+    if (threads <= *bound) return;
+    refuse(cudaErrorInvalidValue,
+           fmt::format("its block has {} threads, and its __launch_bounds__ allow {}", threads, *bound));
+  }
+  if (threads <= always_fitting_threads) return;
+  if (const int most = max_threads_for_registers(kernel); threads > most) {
+    refuse(cudaErrorLaunchOutOfResources, fmt::format("its block has {0} threads, and at {1} registers each only {2} "
+                                                      "fit. Use a smaller block, or __launch_bounds__({0})",
+                                                      threads, kernel.footprint().registers, most));
+  }
 }
 
-int blocks_per_multiprocessor(const core::kernel& kernel, int threads, std::size_t dynamic_shared) {
-  if (threads > max_threads(kernel.code()) || dynamic_shared > static_cast<std::size_t>(max_dynamic_shared(kernel)))
-    return 0;
-  const std::size_t shared =
-      kernel.code().static_shared_bytes + dynamic_shared + attribute(cudaDevAttrReservedSharedMemoryPerBlock);
-  const int shared_units = std::max(static_cast<int>((shared + 127) / 128), 1);
-  return std::min({attribute(cudaDevAttrMaxBlocksPerMultiprocessor),
-                   attribute(cudaDevAttrMaxThreadsPerMultiProcessor) / 32 / ((threads + 31) / 32),
-                   attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / 128 / shared_units});
+void check_shared(const core::kernel& kernel, std::size_t bytes) {
+  const bool fits = kernel.max_dynamic_shared_bytes
+                        ? bytes <= static_cast<std::size_t>(*kernel.max_dynamic_shared_bytes)
+                        : bytes == 0 || fits_beside_static_shared(kernel, bytes, gpu::default_shared_bytes);
+  if (fits) return;
+  const std::uint32_t static_bytes = kernel.footprint().shared_bytes;
+  refuse(cudaErrorInvalidValue,
+         fmt::format("it asks for {} bytes of dynamic shared memory, and may have {} beside its {} static. "
+                     "cudaFuncAttributeMaxDynamicSharedMemorySize raises that to {} at most",
+                     bytes, max_dynamic_shared(kernel), static_bytes, state().gpu.max_shared_bytes() - static_bytes));
 }
 
-}  // namespace
+void check_resident(const core::kernel& kernel, const executor::launch_config& config) {
+  const int each =
+      blocks_per_multiprocessor(kernel, static_cast<int>(config.block.count()), config.dynamic_shared_bytes);
+  const std::uint64_t resident = each * attribute(cudaDevAttrMultiProcessorCount);
+  if (config.grid.count() <= resident) return;
+  refuse(cudaErrorCooperativeLaunchTooLarge,
+         fmt::format("its {} blocks must all run at once, and the emulated device holds {}", config.grid.count(),
+                     resident));
+}
 
-cudaError_t prepare_launch(const launch_request& request, work& task) {
+// Throws call_error.
+work checked_work(const launch_request& request) {
   const auto& [kernel, grid, block, shared_bytes, arguments, is_cooperative] = request;
-  if (kernel == nullptr) return cudaErrorInvalidResourceHandle;
+  if (kernel == nullptr) refuse(cudaErrorInvalidResourceHandle, "the function is not a kernel");
   const executor::kernel& code = kernel->code();
   const executor::launch_config config{
       {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, static_cast<std::uint32_t>(shared_bytes), is_cooperative};
-  if (std::max(block.x, block.y) > 1024 || block.z > 64 || config.block.count() - 1 >= 1024 || grid.x > INT32_MAX ||
-      std::max(grid.y, grid.z) > 65535 || config.grid.count() == 0) {
-    return cudaErrorInvalidConfiguration;
-  }
-  const auto threads = static_cast<int>(config.block.count());
-  if (threads > max_threads(code) || shared_bytes > static_cast<std::size_t>(max_dynamic_shared(*kernel)) ||
-      (arguments == nullptr && !code.parameters.empty())) {
-    return cudaErrorInvalidValue;
-  }
-  const std::uint64_t resident =
-      blocks_per_multiprocessor(*kernel, threads, shared_bytes) * attribute(cudaDevAttrMultiProcessorCount);
-  if (is_cooperative && config.grid.count() > resident) return cudaErrorCooperativeLaunchTooLarge;
+  check_extent("grid", grid, gpu::max_grid);
+  check_extent("block", block, gpu::max_block);
+  check_threads(*kernel, static_cast<int>(config.block.count()));
+  check_shared(*kernel, shared_bytes);
+  if (arguments == nullptr && !code.parameters.empty()) refuse(cudaErrorInvalidValue, "its arguments are null");
+  if (is_cooperative) check_resident(*kernel, config);
 
   std::vector<std::byte> parameters(code.parameter_bytes);
   for (std::size_t i = 0; i < code.parameters.size(); ++i) {
     std::memcpy(parameters.data() + code.parameters[i].offset, arguments[i], code.parameters[i].size);
   }
-  task = [&code, config, parameters = std::move(parameters)] { run_kernel(code, config, parameters); };
-  return cudaSuccess;
+  return [kernel = request.kernel, config, parameters = std::move(parameters)] {
+    run_kernel(*kernel, config, parameters);
+  };
+}
+
+void report_refusal(const launch_request& request, const std::string& reason) {
+  tell_command(support::refused_launch{request.kernel != nullptr ? ptx::demangle(request.kernel->name) : "", reason});
+}
+
+}  // namespace
+
+cudaError_t prepare_launch(const launch_request& request, work& task) {
+  try {
+    return give(&task, checked_work(request));
+  } catch (const call_error& error) {
+    report_refusal(request, error.reason);
+    return error.status;
+  }
 }
 
 cudaError_t submit_launch(const launch_request& request, cudaStream_t in) {
   work task;
-  const cudaError_t status = prepare_launch(request, task);
-  if (status != cudaSuccess) return refuse_work(in, status);
-  return submit(in, operation::of(cudaGraphNodeTypeKernel, std::move(task)));
-}
-
-cudaError_t get_kernel_attributes(const core::kernel& kernel, cudaFuncAttributes* attributes) {
-  const executor::kernel& code = kernel.code();
-  cudaFuncAttributes result{};
-  result.sharedSizeBytes = code.static_shared_bytes;
-  result.localSizeBytes = code.routines.front().local_bytes;
-  result.maxThreadsPerBlock = max_threads(code);
-  result.numRegs = registers_per_thread;
-  result.ptxVersion = static_cast<int>(code.module->architecture());
-  result.binaryVersion = std::max(static_cast<int>(state().gpu.architecture), result.ptxVersion);
-  result.maxDynamicSharedSizeBytes = max_dynamic_shared(kernel);
-  result.preferredShmemCarveout = kernel.preferred_carveout;
-  return give(attributes, result);
-}
-
-cudaError_t set_kernel_attribute(core::kernel& kernel, cudaFuncAttribute name, int value) {
-  if (name == cudaFuncAttributePreferredSharedMemoryCarveout) {
-    return value >= -1 && value <= 100 ? give(&kernel.preferred_carveout, value) : cudaErrorInvalidValue;
+  if (const cudaError_t status = prepare_launch(request, task); status != cudaSuccess) return refuse_work(in, status);
+  const cudaError_t status = submit(in, operation::of(cudaGraphNodeTypeKernel, std::move(task)));
+  if (status == cudaErrorInvalidResourceHandle) {
+    report_refusal(request, "its stream does not exist");
+  } else if (status != cudaSuccess) {
+    report_refusal(request, "a graph capture that concerns its stream forbids it, or has already failed");
   }
-  if (name != cudaFuncAttributeMaxDynamicSharedMemorySize) stop_unsupported_call("cudaFuncSetAttribute for clusters");
-  const int left =
-      attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - static_cast<int>(kernel.code().static_shared_bytes);
-  return value >= 0 && value <= left ? give(&kernel.max_dynamic_shared_bytes, value) : cudaErrorInvalidValue;
-}
-
-cudaError_t get_occupancy(const core::kernel& kernel, int* blocks, int threads, std::size_t shared_bytes) {
-  return threads > 0 ? give(blocks, blocks_per_multiprocessor(kernel, threads, shared_bytes)) : cudaErrorInvalidValue;
-}
-
-cudaError_t get_available_shared(const core::kernel& kernel, std::size_t* bytes, int blocks, int threads) {
-  if (blocks <= 0 || threads <= 0 || blocks > blocks_per_multiprocessor(kernel, threads, 0))
-    return cudaErrorInvalidValue;
-  const int share = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / blocks / 128 * 128;
-  const int taken =
-      attribute(cudaDevAttrReservedSharedMemoryPerBlock) + static_cast<int>(kernel.code().static_shared_bytes);
-  return give(bytes, std::min(share - taken, max_dynamic_shared(kernel)));
+  return status;
 }
 
 }  // namespace warpmem::core

@@ -4,19 +4,34 @@
 #include <optional>
 
 #include "core/device.hpp"
+#include "ptx/fatbin.hpp"
+#include "sass/footprint.hpp"
+#include "support/protocol.hpp"
 
 namespace warpmem::core {
 
 class module {
  public:
-  // Fatbins that are linked together. Each span starts with one, and stays valid.
+  // Fatbins that are linked together, the result of the linking first. Each span starts with one, and stays valid.
   explicit module(std::vector<std::span<const std::byte>> fatbins) : fatbins_(std::move(fatbins)) {}
 
+  // Throws call_error if the device could run none of its code.
   executor::loaded_module& load();
 
+  // What ptxas makes of one of the kernels for a target such as "sm_90".
+  [[nodiscard]] support::assembly assemble(const executor::kernel& code, const std::string& target) const;
+
+  // From the machine code that the program carries for this device, or else from ptxas.
+  const sass::footprint& footprint(const executor::kernel& code);
+
  private:
+  [[nodiscard]] sass::footprint find_footprint(const executor::kernel& code) const;
+
   std::vector<std::span<const std::byte>> fatbins_;
   executor::loaded_module* loaded_ = nullptr;
+  std::optional<ptx::fatbin_entry> cubin_;
+  unsigned max_registers_ = 0;
+  std::map<const executor::kernel*, sass::footprint> footprints_;
 };
 
 struct kernel {
@@ -26,6 +41,8 @@ struct kernel {
   int preferred_carveout = -1;
 
   [[nodiscard]] const executor::kernel& code() const { return owner->load().kernel(name); }
+  // The first call may take as long as ptxas does.
+  [[nodiscard]] const sass::footprint& footprint() const { return owner->footprint(code()); }
 };
 
 }  // namespace warpmem::core

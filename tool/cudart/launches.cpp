@@ -20,12 +20,14 @@ template <class Body>
 cudaError_t with_kernel(const void* function, const Body& body) {
   return api([&] {
     core::kernel* found = find_kernel(function);
-    return found != nullptr ? body(*found) : cudaErrorInvalidDeviceFunction;
+    if (function == nullptr) return cudaErrorInvalidDeviceFunction;
+    return found != nullptr ? body(*found) : cudaErrorInvalidResourceHandle;
   });
 }
 
 cudaError_t launch(const void* function, const call_configuration& call, void** arguments, bool is_cooperative) {
   return api([&] {
+    if (function == nullptr) return cudaErrorInvalidDeviceFunction;
     return core::submit_launch(
         {find_kernel(function), call.grid, call.block, call.shared_bytes, arguments, is_cooperative}, call.stream);
   });

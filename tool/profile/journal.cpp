@@ -3,98 +3,117 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cstdio>
-#include <cstring>
-#include <fstream>
-#include <iomanip>
-#include <sstream>
+#include "support/failure.hpp"
+#include "support/files.hpp"
+#include "support/serial.hpp"
 
-#include "support/protocol.hpp"
+// In each of these, the structured binding stops the build if a member is missed.
+namespace warpmem::model {
+
+void serialize(auto& archive, spacing& value) {
+  auto& [kind, stride] = value;
+  archive(kind, stride);
+}
+
+void serialize(auto& archive, request& value) {
+  auto& [active, width, addresses] = value;
+  archive(active, width, addresses);
+}
+
+}  // namespace warpmem::model
 
 namespace warpmem::profile {
+
+void serialize(auto& archive, settings& value) {
+  auto& [only, launches, sample_blocks] = value;
+  archive(only, launches, sample_blocks);
+}
+
+void serialize(auto& archive, location& value) {
+  auto& [file, line, column] = value;
+  archive(file, line, column);
+}
+
+void serialize(auto& archive, counts& value) {
+  auto& [requests, lanes, cost, ideal] = value;
+  archive(requests, lanes, cost, ideal);
+}
+
+void serialize(auto& archive, instruction& value) {
+  auto& [at, ptx_line, text, widths, traffic, distinct_sectors] = value;
+  archive(at, ptx_line, text, widths, traffic, distinct_sectors);
+}
+
+void serialize(auto& archive, record& value) {
+  auto& [bytes, instructions, own_instructions] = value;
+  archive(bytes, instructions, own_instructions);
+}
+
+void serialize(auto& archive, access& value) {
+  auto& [at, inlined_into, is_in_warpmem, space, kind, width, traffic, distinct_sectors, doubt, spacing, neighbours,
+         walks, straddling, worst, instructions] = value;
+  archive(at, inlined_into, is_in_warpmem, space, kind, width, traffic, distinct_sectors, doubt, spacing, neighbours,
+          walks, straddling, worst, instructions);
+}
+
+void serialize(auto& archive, total& value) {
+  auto& [amount, is_estimate] = value;
+  archive(amount, is_estimate);
+}
+
+void serialize(auto& archive, resources& value) {
+  auto& [is_known, registers, stack_frame, spill_stores, spill_loads] = value;
+  archive(is_known, registers, stack_frame, spill_stores, spill_loads);
+}
+
+void serialize(auto& archive, launch& value) {
+  auto& [kernel, index, grid, block, blocks_run, is_sampled, completed, target, compiled, remarks, accesses, removed,
+         distinct_sectors, totals] = value;
+  archive(kernel, index, grid, block, blocks_run, is_sampled, completed, target, compiled, remarks, accesses, removed,
+          distinct_sectors, totals);
+}
+
 namespace {
 
-constexpr const char* variable = "WARPMEM_INTERNAL_EXPLAIN";
-
-// The members of each type that holds a string or a vector. A structured binding stops the build if one is missed.
-auto members(location& value) {
-  auto& [a, b, c] = value;
-  return std::tie(a, b, c);
-}
-auto members(instruction& value) {
-  auto& [a, b, c, d, e, f] = value;
-  return std::tie(a, b, c, d, e, f);
-}
-auto members(access& value) {
-  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n] = value;
-  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n);
-}
-auto members(launch& value) {
-  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n] = value;
-  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m, n);
-}
-
-// Passes a value's bytes to `copy`, which either saves them or fills them in. Paths need not be valid UTF-8, so JSON
-// would not do.
-template <class T, class Copy>
-void transfer(T& value, const Copy& copy) {
-  if constexpr (std::is_trivially_copyable_v<T>) {
-    copy(reinterpret_cast<char*>(&value), sizeof value);
-  } else if constexpr (requires { value.resize(0); }) {
-    std::size_t size = value.size();
-    transfer(size, copy);
-    value.resize(size);
-    for (auto& element : value) transfer(element, copy);
-  } else {
-    std::apply([&](auto&... member) { (transfer(member, copy), ...); }, members(value));
-  }
-}
-
-void append(const std::string& journal, launch result) {
-  std::string entry;
-  transfer(result, [&](const char* bytes, std::size_t size) { entry.append(bytes, size); });
-  // One write, so that the entries of a program's child processes do not mix.
-  const int file = open(journal.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-  if (file < 0 || write(file, entry.data(), entry.size()) != static_cast<ssize_t>(entry.size())) {
-    std::fprintf(stderr, "warpmem: cannot record a launch in %s. Is its disk full?\n", journal.c_str());
-    std::fflush(nullptr);
-    _exit(support::exit_status::error);
-  }
-  close(file);
-}
+constexpr const char* settings_file = "recording";
+constexpr const char* launches_file = "launches";
 
 }  // namespace
 
-std::pair<std::string, std::string> journal_variable(const settings& chosen, const std::filesystem::path& journal) {
-  std::ostringstream text;
-  text << std::quoted(journal.string()) << std::quoted(chosen.ptxas) << chosen.launches << ' ' << chosen.sample_blocks;
-  for (const std::string& name : chosen.only) text << std::quoted(name);
-  return {variable, text.str()};
+journal::journal(const std::filesystem::path& folder, const settings& chosen) {
+  support::write_whole_file(folder / settings_file, support::to_bytes(chosen));
+  support::write_whole_file(folder / launches_file, "");
+  file_.open(folder / launches_file, std::ios::binary);
 }
 
-std::unique_ptr<executor::observer> recorder_from_environment() {
-  const char* value = std::getenv(variable);
-  if (value == nullptr) return nullptr;
-  std::istringstream text(value);
-  text.imbue(std::locale::classic());
-  std::string journal;
-  settings chosen;
-  text >> std::quoted(journal) >> std::quoted(chosen.ptxas) >> chosen.launches >> chosen.sample_blocks;
-  for (std::string name; text >> std::quoted(name);) chosen.only.push_back(name);
-  return make_recorder(std::move(chosen), [journal](launch result) { append(journal, std::move(result)); });
-}
-
-std::vector<launch> read_journal(const std::filesystem::path& journal) {
-  std::ifstream file(journal, std::ios::binary);
-  std::vector<launch> launches;
-  while (file) {
-    launch next;
-    transfer(next, [&](char* bytes, std::size_t size) {
-      if (!file.read(bytes, static_cast<std::streamsize>(size))) std::memset(bytes, 0, size);
-    });
-    if (file) launches.push_back(std::move(next));
+void journal::read(const std::function<void(const launch&, std::size_t)>& visit) {
+  file_.clear();
+  file_.seekg(0);
+  cereal::BinaryInputArchive archive(file_);
+  launch next;
+  for (std::size_t position = 0; position < count_; ++position) {
+    try {
+      archive(next);
+    } catch (const cereal::Exception&) {
+      count_ = position;
+      return;
+    }
+    visit(next, position);
   }
-  return launches;
+}
+
+std::optional<settings> recording_settings(const std::filesystem::path& folder) {
+  return support::from_bytes<settings>(support::contents_of(folder / settings_file));
+}
+
+void append_to_journal(const std::filesystem::path& folder, const launch& ended) {
+  const std::string entry = support::to_bytes(ended);
+  const support::descriptor file(open((folder / launches_file).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  if (!file.is_open() && errno == ENOENT) return;  // the process has outlived the command
+  // One write, so that the entries of a program's child processes do not mix.
+  if (write(file.get(), entry.data(), entry.size()) != static_cast<ssize_t>(entry.size())) {
+    throw support::failure("cannot record a launch in " + folder.string() + ". Is its disk full?");
+  }
 }
 
 }  // namespace warpmem::profile

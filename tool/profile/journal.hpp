@@ -1,18 +1,41 @@
 // How launches get from the explained program to the command. Each is appended to a file as it ends, so a crash loses
-// none. The format is private: both sides are built from this source.
+// none, and the command reads them one at a time, so their number costs it no memory.
 #pragma once
 
-#include "profile/recorder.hpp"
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <optional>
+
+#include "profile/result.hpp"
 
 namespace warpmem::profile {
 
-// The name and value of the environment variable that makes a program record into `journal`.
-std::pair<std::string, std::string> journal_variable(const settings& chosen, const std::filesystem::path& journal);
+struct settings {
+  std::vector<std::string> only;    // record the kernels whose name contains any of these; all if there are none
+  std::uint64_t launches = 0;       // record so many launches of each kernel; 0 for all
+  std::uint64_t sample_blocks = 0;  // run so many blocks of a recorded launch; 0 for all
+};
 
-// Null unless that variable is set.
-std::unique_ptr<executor::observer> recorder_from_environment();
+// The command's end. It can still be read when its folder is gone.
+class journal {
+ public:
+  // Asks the processes that are given this folder to record. Throws failure.
+  journal(const std::filesystem::path& folder, const settings& chosen);
 
-// Leaves out an entry that a crash cut short.
-std::vector<launch> read_journal(const std::filesystem::path& journal);
+  // Calls `visit` with each launch and its position, from 0. Leaves out an entry that a crash cut short, and those
+  // that were added after the first reading.
+  void read(const std::function<void(const launch&, std::size_t)>& visit);
+
+ private:
+  std::ifstream file_;
+  std::size_t count_ = SIZE_MAX;
+};
+
+// Nothing if the folder has no journal.
+std::optional<settings> recording_settings(const std::filesystem::path& folder);
+
+// Throws failure.
+void append_to_journal(const std::filesystem::path& folder, const launch& ended);
 
 }  // namespace warpmem::profile

@@ -2,13 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <csignal>
-#include <fstream>
 #include <map>
 #include <utility>
-
-#include "sass/isolate.hpp"
-#include "support/process.hpp"
 
 namespace warpmem::profile {
 namespace {
@@ -18,27 +13,18 @@ struct machine_code {
   resources compiled;
 };
 
-machine_code assemble(const executor::launch_info& launch, const std::filesystem::path& ptxas) {
-  if (ptxas.empty()) throw std::runtime_error("ptxas was not found. Put the CUDA toolkit's bin folder on PATH");
-  const ptx::module& module = *launch.module;
-  const support::temporary_folder folder;
-  const auto source = folder.path() / "kernel.ptx", cubin = folder.path() / "kernel.cubin", log = folder.path() / "log";
-  std::ofstream(source, std::ios::binary)
-      << (module.is_debug() ? module.text() : sass::isolate_kernel(module.text(), launch.kernel->name));
-  const char* line_table = module.is_debug() ? "-g" : "-lineinfo";
-  std::vector<std::string> command = {ptxas, "-v",  line_table, "-arch", module.target(), "-e", launch.kernel->name,
-                                      "-o",  cubin, source};
-  const support::process_options quiet{.variables = {{"LD_PRELOAD", ""}}, .output = log, .errors = log};
-  int status = support::run_process(command, quiet);
-  if (status != 0) {
-    // The code may refer to another kernel, or with -rdc to another file.
-    std::ofstream(source, std::ios::binary) << module.text();
-    command.emplace_back("--compile-only");
-    status = support::run_process(command, quiet);
+machine_code read_machine_code(const support::assembly& made, unsigned architecture) {
+  if (!made.error.empty()) throw std::runtime_error(made.error);
+  return {sass::read_cubin(made.cubin, architecture), parse_resources(made.messages)};
+}
+
+// Whether warpmem's code lies between an instruction and the innermost of the user's lines.
+bool is_in_warpmem(const std::vector<ptx::source_line>& chain, const ptx::function& owner) {
+  for (const ptx::source_line& each : chain) {
+    if (each.file.find("include/warpmem/") != std::string::npos) return true;
+    if (each.line != 0 && !ptx::is_library_path(each.file)) return false;
   }
-  const std::string messages = support::contents_of(log);
-  if (status != 0) throw std::runtime_error("ptxas failed: " + messages.substr(0, messages.find('\n')));
-  return {sass::read_cubin(support::contents_of(cubin), module.architecture()), parse_resources(messages)};
+  return owner.name.starts_with("_ZN7warpmem");  // with no line to go by
 }
 
 void apply(kernel_plan& plan, const executor::launch_info& launch, const machine_code& code) {
@@ -87,13 +73,11 @@ resources parse_resources(std::string_view messages) {
           sum_before(messages, " bytes spill stores"), sum_before(messages, " bytes spill loads")};
 }
 
-kernel_plan plan_kernel(const executor::launch_info& launch, const std::filesystem::path& ptxas) {
+kernel_plan plan_kernel(const executor::launch_info& launch, const support::assembly& made) {
   kernel_plan plan;
   plan.sites.resize(launch.sites.size());
   try {
-    apply(plan, launch, assemble(launch, ptxas));
-  } catch (const support::interrupted& stop) {
-    std::raise(stop.signal);
+    apply(plan, launch, read_machine_code(made, launch.module->architecture()));
   } catch (const std::runtime_error& error) {
     plan.remarks.push_back(std::string("The PTX is counted as written, with no merged, removed or spilled accesses: ") +
                            error.what() + ".");
@@ -108,6 +92,7 @@ kernel_plan plan_kernel(const executor::launch_info& launch, const std::filesyst
     const auto chain = site.module->inlining_chain(*site.function, *site.instruction);
     const ptx::source_line* line = ptx::user_line(chain);
     each.is_in_user_code = line != nullptr && !ptx::is_library_path(line->file);
+    each.is_in_warpmem = is_in_warpmem(chain, *site.function);
     const ptx::instruction& text = *site.instruction;
     if (text.opcode == "cp" && (text.has("ca") || text.has("cg")) && text.operands.size() > 2) {
       each.copy_bytes = text.operands[2].value;

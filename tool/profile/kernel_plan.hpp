@@ -1,11 +1,10 @@
 // What is worked out once for each kernel, before its first launch.
 #pragma once
 
-#include <filesystem>
-
 #include "executor/observer.hpp"
 #include "model/rewrite.hpp"
 #include "profile/result.hpp"
+#include "support/protocol.hpp"
 
 namespace warpmem::profile {
 
@@ -13,6 +12,7 @@ struct site_plan {
   model::rewrite rewrite;
   bool is_compiled = false;  // if not, the PTX is counted as it stands
   bool is_in_user_code = false;
+  bool is_in_warpmem = false;    // both hold for library code that is inlined into the user's
   std::uint32_t copy_bytes = 0;  // a lane, if it is a cp.async
   bool bypasses_l1 = false;
   bool is_regrouped = false;  // it lies in one of model::function_rewrite::loops
@@ -27,8 +27,8 @@ struct kernel_plan {
   std::vector<std::string> remarks;
 };
 
-// Compiles the kernel with `ptxas`, which may be empty if there is none.
-kernel_plan plan_kernel(const executor::launch_info& launch, const std::filesystem::path& ptxas);
+// `made` is the kernel as ptxas compiled it for the target of its PTX, or the reason why it did not.
+kernel_plan plan_kernel(const executor::launch_info& launch, const support::assembly& made);
 
 // Reads the messages of `ptxas -v`.
 resources parse_resources(std::string_view messages);

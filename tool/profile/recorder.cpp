@@ -9,8 +9,8 @@ namespace {
 
 class recorder final : public executor::observer {
  public:
-  recorder(settings chosen, std::function<void(launch)> report)
-      : settings_(std::move(chosen)), report_(std::move(report)) {}
+  recorder(settings chosen, assembler assemble, std::function<void(launch)> report)
+      : settings_(std::move(chosen)), assemble_(std::move(assemble)), report_(std::move(report)) {}
 
   executor::launch_plan begin_launch(const executor::launch_info& info) override {
     ++launches_;
@@ -20,7 +20,7 @@ class recorder final : public executor::observer {
     const bool is_wanted = settings_.only.empty() || std::ranges::any_of(settings_.only, is_in_name);
     current_ = is_wanted && (settings_.launches == 0 || entry.recorded < settings_.launches) ? &entry : nullptr;
     if (current_ == nullptr) return {false, 0, {}};
-    if (entry.recorded++ == 0) entry.plan = plan_kernel(info, settings_.ptxas);
+    if (entry.recorded++ == 0) entry.plan = plan_kernel(info, assemble_());
     for (unsigned i = 0; i < info.workers; ++i) workers_.emplace_back(entry.plan);
     return {true, settings_.sample_blocks, entry.plan.watched_sites};
   }
@@ -60,6 +60,7 @@ class recorder final : public executor::observer {
   };
 
   settings settings_;
+  assembler assemble_;
   std::function<void(launch)> report_;
   std::map<const ptx::function*, kernel> kernels_;
   std::uint64_t launches_ = 0;
@@ -69,8 +70,9 @@ class recorder final : public executor::observer {
 
 }  // namespace
 
-std::unique_ptr<executor::observer> make_recorder(settings chosen, std::function<void(launch)> report) {
-  return std::make_unique<recorder>(std::move(chosen), std::move(report));
+std::unique_ptr<executor::observer> make_recorder(settings chosen, assembler assemble,
+                                                  std::function<void(launch)> report) {
+  return std::make_unique<recorder>(std::move(chosen), std::move(assemble), std::move(report));
 }
 
 }  // namespace warpmem::profile

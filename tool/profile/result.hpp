@@ -75,6 +75,7 @@ struct record {
 struct access {
   location at;                         // in the user's code, where there is any
   std::vector<location> inlined_into;  // the calls around `at`, innermost first
+  bool is_in_warpmem = false;          // warpmem's own code makes it, wherever `at` is
   memory_space space = memory_space::global;
   operation kind = operation::load;
   std::uint32_t width = 0;  // bytes a lane, in the machine code

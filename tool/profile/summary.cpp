@@ -1,6 +1,7 @@
 #include "profile/summary.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "profile/records.hpp"
 
@@ -75,6 +76,7 @@ part describe(const site_key& key, const site_result& site, const found_record& 
               const executor::launch_info& info, const kernel_plan& plan) {
   access result;
   locate(result, info.sites[key.blamed]);
+  result.is_in_warpmem = key.is_in_warpmem;
   result.space = key.space;
   result.kind = key.kind;
   result.traffic = site.seen.traffic;
@@ -126,10 +128,11 @@ std::vector<access> group(std::vector<part>& parts) {
     return std::tuple(each.alone.spacing.kind != form::unknown, each.alone.traffic.cost,
                       ~each.alone.instructions[0].ptx_line);
   });
-  using place = std::tuple<location, memory_space, operation, std::uint32_t>;
+  using place = std::tuple<location, memory_space, operation, std::uint32_t, bool>;
   std::map<place, std::vector<std::vector<const part*>>> places;
   for (const part& each : parts) {
-    auto& groups = places[{each.alone.at, each.alone.space, each.alone.kind, each.alone.width}];
+    auto& groups =
+        places[{each.alone.at, each.alone.space, each.alone.kind, each.alone.width, each.alone.is_in_warpmem}];
     const auto found =
         std::ranges::find_if(groups, [&](const auto& members) { return belongs(each.alone, members[0]->alone); });
     (found != groups.end() ? *found : groups.emplace_back()).push_back(&each);

@@ -43,9 +43,11 @@ inline tally& worker::find(const site_key& key, const model::rewrite& rewrite, s
 
 void worker::access(const executor::memory_event& event) {
   const site_plan& site = plan_->sites[event.site];
-  site_key key{event.site, event.site, space_of(event.space), operation_of(event.kind)};
+  site_key key{event.site, event.site, space_of(event.space), operation_of(event.kind), site.is_in_warpmem};
   for (std::uint32_t depth = event.call_depth; depth > 0 && !plan_->sites[key.blamed].is_in_user_code; --depth) {
-    if (plan_->sites[event.call_sites[depth - 1]].is_in_user_code) key.blamed = event.call_sites[depth - 1];
+    const site_plan& call = plan_->sites[event.call_sites[depth - 1]];
+    key.is_in_warpmem |= call.is_in_warpmem;
+    if (call.is_in_user_code) key.blamed = event.call_sites[depth - 1];
   }
   // A generic load of a constant leaves no load in the machine code, and has not been removed for all that.
   static const model::rewrite unchanged;
@@ -79,8 +81,8 @@ void worker::executed(std::uint32_t site, model::lane_mask active) {
   const std::uint64_t word = model::local_sectors({active, model::bank_bytes}).actual;
   for (const sass::machine_access& spill : plan.rewrite.spills) {
     const std::uint64_t sectors = word * ((spill.width + model::bank_bytes - 1) / model::bank_bytes);
-    const site_key key{site, site, memory_space::local,
-                       spill.is_store ? operation::spill_store : operation::spill_load};
+    const site_key key{site, site, memory_space::local, spill.is_store ? operation::spill_store : operation::spill_load,
+                       plan.is_in_warpmem};
     spills_[key].add({1, static_cast<std::uint64_t>(std::popcount(active)), sectors, sectors});
   }
 }

@@ -13,6 +13,7 @@ struct site_key {
   std::uint32_t blamed = 0;  // the site itself, or the user's call that led to it if it is a library's
   memory_space space = memory_space::global;
   operation kind = operation::load;
+  bool is_in_warpmem = false;  // the site is, or a call between it and the blamed one
   auto operator<=>(const site_key&) const = default;
 };
 

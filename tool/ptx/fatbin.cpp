@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
 #include <memory>
 
@@ -50,6 +51,26 @@ std::string inflate_lz4(const fatbin_entry& entry) {
   return text;
 }
 
+// The number after an option's name and a space or an equals sign, or 0.
+unsigned option_value(std::string_view options, std::string_view name) {
+  unsigned value = 0;
+  const std::size_t at = options.find(name);
+  if (at != std::string_view::npos && at + name.size() < options.size()) {
+    std::from_chars(options.data() + at + name.size() + 1, options.data() + options.size(), value);
+  }
+  return value;
+}
+
+const fatbin_entry* newest(const std::vector<fatbin_entry>& entries, bool fatbin_entry::* is_wanted, unsigned lowest,
+                           unsigned highest) {
+  const fatbin_entry* best = nullptr;
+  for (const fatbin_entry& each : entries) {
+    if (!(each.*is_wanted) || each.architecture < lowest || each.architecture > highest) continue;
+    if (best == nullptr || each.architecture > best->architecture) best = &each;
+  }
+  return best;
+}
+
 }  // namespace
 
 std::vector<fatbin_entry> read_fatbin(std::span<const std::byte> bytes) {
@@ -72,12 +93,14 @@ std::vector<fatbin_entry> read_fatbin(std::span<const std::byte> bytes) {
     fatbin_entry entry;
     entry.offset = offset;
     entry.is_ptx = field<std::uint16_t>(bytes, offset) == 1;
+    entry.is_cubin = field<std::uint16_t>(bytes, offset) == 2;
     entry.architecture = field<std::uint32_t>(bytes, offset + 28);
     entry.payload = bytes.subspan(offset + header_size, padded_size);
     entry.plain_size = padded_size;
     // The options for ptxas follow the header's fixed part.
     const std::string_view header(reinterpret_cast<const char*>(&bytes[offset]), header_size);
     entry.allows_fusion = header.find("--fmad false") == std::string_view::npos;
+    entry.max_registers = option_value(header, "-maxrregcount");
     if (const auto flags = field<std::uint64_t>(bytes, offset + 40); (flags & (lz4_flag | zstd_flag)) != 0) {
       const auto compressed_size = field<std::uint32_t>(bytes, offset + 16);
       if (compressed_size > padded_size) throw fatbin_error(offset + 16, "the compressed size is past the entry's end");
@@ -91,26 +114,28 @@ std::vector<fatbin_entry> read_fatbin(std::span<const std::byte> bytes) {
   return entries;
 }
 
-std::string extract_text(const fatbin_entry& entry) {
+std::string extract(const fatbin_entry& entry) {
   if (entry.plain_size > max_plain_size) throw fatbin_error(entry.offset, "the PTX is larger than 1 GiB");
   std::string text = entry.method == fatbin_entry::compression::zstd ? inflate_zstd(entry)
                      : entry.method == fatbin_entry::compression::lz4
                          ? inflate_lz4(entry)
                          : std::string(reinterpret_cast<const char*>(entry.payload.data()), entry.payload.size());
   if (text.size() != entry.plain_size) throw fatbin_error(entry.offset, "the PTX is not of the size that is stated");
+  return text;
+}
+
+std::string extract_text(const fatbin_entry& entry) {
+  std::string text = extract(entry);
   text.erase(text.find_last_not_of('\0') + 1);
   return text;
 }
 
 const fatbin_entry* choose_ptx(const std::vector<fatbin_entry>& entries, unsigned architecture) {
-  const auto distance = [&](const fatbin_entry& each) {
-    return each.architecture <= architecture ? architecture - each.architecture : each.architecture;
-  };
-  const fatbin_entry* best = nullptr;
-  for (const fatbin_entry& each : entries) {
-    if (each.is_ptx && (best == nullptr || distance(each) < distance(*best))) best = &each;
-  }
-  return best;
+  return newest(entries, &fatbin_entry::is_ptx, 0, architecture);
+}
+
+const fatbin_entry* choose_cubin(const std::vector<fatbin_entry>& entries, unsigned architecture) {
+  return newest(entries, &fatbin_entry::is_cubin, architecture / 10 * 10, architecture);
 }
 
 }  // namespace warpmem::ptx

@@ -21,8 +21,10 @@ struct fatbin_entry {
   enum class compression : std::uint8_t { none, lz4, zstd };
   std::size_t offset = 0;  // of its header
   bool is_ptx = false;
+  bool is_cubin = false;
   unsigned architecture = 0;
-  bool allows_fusion = true;  // false if built with -fmad=false
+  bool allows_fusion = true;   // false if built with -fmad=false
+  unsigned max_registers = 0;  // from -maxrregcount; 0 for no limit
   compression method = compression::none;
   std::span<const std::byte> payload;
   std::uint64_t plain_size = 0;
@@ -31,10 +33,13 @@ struct fatbin_entry {
 // `bytes` starts with a fatbin and may go on past its end. Throws fatbin_error.
 std::vector<fatbin_entry> read_fatbin(std::span<const std::byte> bytes);
 
-// Throws fatbin_error.
+// These throw fatbin_error. The second leaves out the padding.
+std::string extract(const fatbin_entry& entry);
 std::string extract_text(const fatbin_entry& entry);
 
-// The PTX that a GPU of this architecture would take, or else the oldest, or else null.
+// The PTX that a GPU of this architecture would take, or null.
 const fatbin_entry* choose_ptx(const std::vector<fatbin_entry>& entries, unsigned architecture);
+// Likewise its machine code, which must be of its own generation.
+const fatbin_entry* choose_cubin(const std::vector<fatbin_entry>& entries, unsigned architecture);
 
 }  // namespace warpmem::ptx

@@ -1,6 +1,7 @@
 // The JSON report, and the HTML page, which is that report with the sources and a script that draws it.
 // docs/explain.md describes the format. Within a version, names may be added but never changed.
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "render/report.hpp"
 
@@ -9,7 +10,11 @@ namespace {
 
 using value = nlohmann::ordered_json;
 
-constexpr int version = 1;
+constexpr std::string_view json_start = R"({"version":1,"program_status":)";
+
+constexpr std::string_view page =
+#include "page.inc"
+    ;
 
 value or_null(bool is_known, value known) { return is_known ? std::move(known) : value(); }
 
@@ -43,6 +48,7 @@ value describe(const profile::instruction& instruction) {
 value describe(const profile::access& access) {
   value object;
   add_place(object, access);
+  object["in_warpmem"] = access.is_in_warpmem;
   object["space"] = name_of(access.space);
   object["operation"] = name_of(access.kind);
   object["width"] = or_null(access.width != 0, access.width);
@@ -107,64 +113,97 @@ value describe(const rules::finding& finding, rules::source_files& sources) {
   return object;
 }
 
-// `launches` must include those of the findings.
-value describe(const report& shown, const std::vector<const profile::launch*>& launches, rules::source_files& sources) {
-  value described = value::array(), findings = value::array();
-  std::map<const profile::launch*, std::size_t> places;
-  for (const profile::launch* each : launches) {
-    places[each] = described.size();
-    described.push_back(describe(*each));
-  }
-  for (const rules::finding& each : shown.findings) {
-    value& entry = findings.emplace_back(describe(each, sources));
-    entry["launch"] = places.at(each.launch);
-    entry["access"] = each.access - each.launch->accesses.data();
-  }
+value describe(const support::run_outcome::stopped_process& stopped) {
   value object;
-  object["version"] = version;
-  object["program_status"] = shown.program_status;
-  object["launches"] = std::move(described);
-  object["findings"] = std::move(findings);
+  object["kind"] = stopped.status == support::exit_status::fault         ? "fault"
+                   : stopped.status == support::exit_status::unsupported ? "unsupported"
+                                                                         : "error";
+  object["in_child"] = stopped.is_child;
+  object["report"] = stopped.report;
+  return object;
+}
+
+value describe(const support::refused_launch& refused, std::uint64_t count) {
+  value object;
+  object["kernel"] = or_null(!refused.kernel.empty(), refused.kernel);
+  object["reason"] = refused.reason;
+  object["count"] = count;
   return object;
 }
 
 // Source files and paths need not be UTF-8.
 std::string dump(const value& object) { return object.dump(-1, ' ', false, value::error_handler_t::replace); }
 
-}  // namespace
+using launch_filter = std::function<bool(const profile::launch&)>;
 
-std::string json(const report& shown, rules::source_files& sources) {
-  std::vector<const profile::launch*> launches;
-  for (const profile::launch& each : shown.launches) launches.push_back(&each);
-  return dump(describe(shown, launches, sources)) + '\n';
+// All but the closing brace, with the launches that `wants` and those of the findings.
+void write_members(const report& shown, rules::source_files& sources, const launch_filter& wants,
+                   const text_sink& write) {
+  write(fmt::format(R"({}{},"launches":[)", json_start, shown.outcome.status));
+  std::map<std::size_t, std::size_t> indices;  // of the findings' launches, by their position in the journal
+  for (const rules::finding& each : shown.findings) indices[each.position] = 0;
+  std::size_t written = 0;
+  shown.journal.read([&](const profile::launch& launch, std::size_t position) {
+    const bool has_finding = indices.contains(position);
+    if (!wants(launch) && !has_finding) return;
+    if (has_finding) indices[position] = written;
+    if (written++ != 0) write(",");
+    write(dump(describe(launch)));
+  });
+
+  value findings = value::array(), faults = value::array(), refusals = value::array();
+  for (const rules::finding& each : shown.findings) {
+    value& entry = findings.emplace_back(describe(each, sources));
+    entry["launch"] = indices.at(each.position);
+    entry["access"] = each.access - each.launch->accesses.data();
+  }
+  for (const auto& each : shown.outcome.stops) faults.push_back(describe(each));
+  for (const auto& [launch, count] : shown.outcome.refusals) refusals.push_back(describe(launch, count));
+  write(fmt::format(R"(],"findings":{},"faults":{},"refused_launches":{},"interrupted":{})", dump(findings),
+                    dump(faults), dump(refusals), shown.outcome.interrupt != 0));
 }
 
-std::string html(const report& shown, rules::source_files& sources) {
+}  // namespace
+
+void json(const report& shown, rules::source_files& sources, const text_sink& write) {
+  write_members(shown, sources, [](const profile::launch&) { return true; }, write);
+  write("}\n");
+}
+
+void html(const report& shown, rules::source_files& sources, const text_sink& write) {
+  std::set<std::string> paths;
+  const auto note_files = [&](const profile::launch& launch) {
+    for (const profile::access& each : launch.accesses) paths.insert(each.at.file);
+  };
+  for (const rules::finding& each : shown.findings) note_files(*each.launch);
+
   // A benchmark's hundreds of equal launches would make the page huge.
   constexpr std::size_t launches_of_a_kernel = 20;
-  std::vector<const profile::launch*> launches;
-  std::map<std::string_view, std::size_t> seen;
-  value files = value::object();
-  for (const profile::launch& launch : shown.launches) {
-    const bool has_finding = std::ranges::count(shown.findings, &launch, &rules::finding::launch) != 0;
-    if (++seen[launch.kernel] > launches_of_a_kernel && !has_finding) continue;
-    launches.push_back(&launch);
-    for (const profile::access& each : launch.accesses) {
-      if (!files.contains(each.at.file)) files[each.at.file] = sources.lines(each.at.file);
-    }
-  }
-  value data = describe(shown, launches, sources);
-  data["launches_recorded"] = shown.launches.size();
-  data["sources"] = std::move(files);
-
-  constexpr std::string_view page =
-#include "page.inc"
-      ;
-  constexpr std::string_view marker = "REPORT_JSON";
-  std::string text(page.substr(0, page.find(marker)));
+  std::map<std::string, std::size_t> seen;
+  const auto is_early = [&](const profile::launch& launch) {
+    if (++seen[launch.kernel] > launches_of_a_kernel) return false;
+    note_files(launch);
+    return true;
+  };
   // With no `<` in it, no text of the user's can end the script element that holds the data.
-  for (const char each : dump(data)) each == '<' ? text += "\\u003c" : text += each;
-  return text.append(page.substr(page.find(marker) + marker.size()));
+  const auto write_data = [&](std::string_view text) {
+    std::string escaped;
+    for (const char each : text) each == '<' ? escaped += "\\u003c" : escaped += each;
+    write(escaped);
+  };
+
+  constexpr std::string_view marker = "REPORT_JSON";
+  write(page.substr(0, page.find(marker)));
+  write_members(shown, sources, is_early, write_data);
+  value files = value::object();
+  for (const std::string& path : paths) files[path] = sources.lines(path);
+  write_data(fmt::format(R"(,"launches_recorded":{},"remarks":{},"sources":{}}})", shown.launches,
+                         dump(closing_remarks(shown.outcome)), dump(files)));
+  write(page.substr(page.find(marker) + marker.size()));
+}
+
+bool starts_report(std::string_view start) {
+  return start.starts_with(json_start) || start.starts_with(page.substr(0, page.find("</title>")));
 }
 
 }  // namespace warpmem::render

@@ -1,14 +1,27 @@
 // The formats of a report. They show what the profile and the rules worked out, and count nothing themselves.
 #pragma once
 
+#include "profile/journal.hpp"
 #include "rules/findings.hpp"
+#include "support/outcome.hpp"
 
 namespace warpmem::render {
 
+// The launch that stands for a kernel: that of its worst finding, or else its first.
+struct kernel_view {
+  std::shared_ptr<const profile::launch> launch;
+  std::size_t launches = 0;
+};
+
 struct report {
-  std::span<const profile::launch> launches;
-  std::span<const rules::finding> findings;
-  int program_status = 0;
+  // Applies the rules to the journal's launches.
+  report(profile::journal& journal, support::run_outcome outcome, rules::source_files& sources);
+
+  profile::journal& journal;
+  support::run_outcome outcome;
+  std::size_t launches = 0;
+  std::vector<kernel_view> kernels;  // in the order of their first launches
+  std::vector<rules::finding> findings;
 };
 
 struct terminal_style {
@@ -17,21 +30,19 @@ struct terminal_style {
 };
 
 std::string terminal(const report& shown, rules::source_files& sources, const terminal_style& style);
-std::string json(const report& shown, rules::source_files& sources);
-std::string html(const report& shown, rules::source_files& sources);
+// These give their text in parts, since a report of many launches is larger than the memory that it should take.
+using text_sink = std::function<void(std::string_view)>;
+void json(const report& shown, rules::source_files& sources, const text_sink& write);
+void html(const report& shown, rules::source_files& sources, const text_sink& write);
+
+// Whether a file that starts so is a report in one of those two formats.
+bool starts_report(std::string_view start);
+
+// What a run's last lines say of refused launches, faults in children and the lack of any launch. Often nothing.
+std::vector<std::string> closing_remarks(const support::run_outcome& outcome);
 
 // What `warpmem rules` and `warpmem rules NAME` print.
 std::string rule_list();
 std::string rule_page(const rules::rule& which);
-
-// Text that a terminal shows as it is: control characters and bytes that are not UTF-8 become \xNN.
-std::string printable(std::string_view text);
-
-// The launch that stands for a kernel: that of its worst finding, or else its first.
-struct kernel_view {
-  const profile::launch* launch = nullptr;
-  std::size_t launches = 0;
-};
-std::vector<kernel_view> kernels_of(const report& shown);
 
 }  // namespace warpmem::render

@@ -2,9 +2,12 @@
 #include <filesystem>
 
 #include "render/report.hpp"
+#include "support/printable.hpp"
 
 namespace warpmem::render {
 namespace {
+
+using support::printable;
 
 constexpr std::size_t columns = 100;
 constexpr const char *bold = "1", *faint = "2", *yellow = "1;33", *cyan = "1;36", *blue = "1;34";
@@ -100,16 +103,16 @@ class writer {
     if (!access.doubt.empty()) label("note", fmt::format("These figures are estimates: {}.", access.doubt));
   }
 
-  std::string finish(const report& shown, std::size_t kernels) {
+  std::string finish(const report& shown) {
     const auto warnings = static_cast<std::size_t>(std::ranges::count(
         shown.findings, rules::severity::warning, [](const rules::finding& each) { return each.said.level; }));
-    const std::size_t launches = shown.launches.size();
+    const std::size_t launches = shown.launches;
     text_ += fmt::format("\nwarpmem: {} and {} in {} launch{} of {}.", rules::amount(warnings, "warning"),
                          rules::amount(shown.findings.size() - warnings, "note"), launches, launches == 1 ? "" : "es",
-                         rules::amount(kernels, "kernel"));
+                         rules::amount(shown.kernels.size(), "kernel"));
     if (!shown.findings.empty()) text_ += fmt::format(" For more: warpmem rules {}", shown.findings[0].broken->name);
-    if (shown.program_status != 0)
-      text_ += fmt::format("\nwarpmem: the program ended with status {}.", shown.program_status);
+    if (shown.outcome.status != 0)
+      text_ += fmt::format("\nwarpmem: the program ended with status {}.", shown.outcome.status);
     return std::move(text_ += '\n');
   }
 
@@ -183,10 +186,9 @@ class writer {
 
 std::string terminal(const report& shown, rules::source_files& sources, const terminal_style& style) {
   writer out(sources, style);
-  const std::vector<kernel_view> kernels = kernels_of(shown);
-  for (const kernel_view& each : kernels) out.kernel(each);
+  for (const kernel_view& each : shown.kernels) out.kernel(each);
   for (const rules::finding& each : shown.findings) out.finding(each);
-  return out.finish(shown, kernels.size());
+  return out.finish(shown);
 }
 
 }  // namespace warpmem::render

@@ -31,7 +31,7 @@ std::string fix_for(const profile::access& access) {
       stride, (stride / unit + 1) * unit);
 }
 
-std::optional<diagnosis> check(const profile::access& access, const profile::launch& launch) {
+std::optional<diagnosis> check_bank_conflict(const profile::access& access, const profile::launch& launch) {
   const double ways = access.traffic.ratio();
   if (access.space != profile::memory_space::shared || ways < 1.5) return std::nullopt;
   const std::uint64_t stride = std::abs(access.spacing.stride);
@@ -53,6 +53,6 @@ extern const rule bank_conflict = {
 one after another, each turn being a wavefront. Lanes that read the same word share a turn.
 
 Four ways or more are a warning. So are fewer, if shared memory is what bounds the kernel.)",
-    check};
+    check_bank_conflict};
 
 }  // namespace warpmem::rules

@@ -3,7 +3,7 @@
 namespace warpmem::rules {
 namespace {
 
-std::optional<diagnosis> check(const profile::access& access, const profile::launch& /*launch*/) {
+std::optional<diagnosis> check_divergent_constant(const profile::access& access, const profile::launch& /*launch*/) {
   const double addresses = access.traffic.ratio();
   if (access.space != profile::memory_space::constant || addresses < 1.5) return std::nullopt;
   return diagnosis{
@@ -21,6 +21,6 @@ extern const rule divergent_constant = {
 addresses, the load is repeated for each, which makes it the slowest home for a look-up table.
 
 The finding is a warning from about three addresses a request.)",
-    check};
+    check_divergent_constant};
 
 }  // namespace warpmem::rules

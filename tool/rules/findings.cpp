@@ -26,6 +26,8 @@ bool is_negligible(const profile::access& access, const profile::launch& launch)
 // The first rule that an access breaks. Silencing it does not bring up a vaguer rule for the same access.
 std::optional<finding> check_access(const profile::access& access, const profile::launch& launch,
                                     source_files& sources) {
+  // The user cannot mend the library's accesses, and its tests watch them.
+  if (access.is_in_warpmem) return std::nullopt;
   for (const rule* each : all()) {
     std::optional<diagnosis> said = each->check(access, launch);
     if (!said) continue;
@@ -33,8 +35,8 @@ std::optional<finding> check_access(const profile::access& access, const profile
     // Some accesses cost their ideal and still waste: they need not be made at all.
     const bool is_needless = access.space == profile::memory_space::local || access.traffic.ratio() < 1.5;
     if (!is_needless && is_negligible(access, launch)) said->level = severity::note;
-    return finding{each, std::move(*said), &launch, &access,
-                   is_needless ? access.traffic.cost : access.traffic.excess()};
+    return finding{each, std::move(*said), nullptr,
+                   0,    nullptr,          is_needless ? access.traffic.cost : access.traffic.excess()};
   }
   return std::nullopt;
 }
@@ -83,26 +85,33 @@ bool allows(std::string_view line, std::string_view rule_name) {
   return false;
 }
 
-std::vector<finding> check(std::span<const profile::launch> launches, source_files& sources) {
-  // Accesses with no known line need not be on one line, so they compete only within a rule.
-  using place = std::tuple<std::string_view, std::string_view, std::uint32_t, std::string_view>;
-  std::map<place, finding> by_line;
-  for (const profile::launch& launch : launches) {
-    for (const profile::access& access : launch.accesses) {
-      const std::optional<finding> next = check_access(access, launch, sources);
-      if (!next) continue;
-      const place where{launch.kernel, access.at.file, access.at.line, access.at.line == 0 ? next->broken->name : ""};
-      const auto [entry, is_new] = by_line.try_emplace(where, *next);
-      if (!is_new && outranks_on_its_line(*next, entry->second)) entry->second = *next;
-    }
+void checker::add(const profile::launch& launch) {
+  std::shared_ptr<const profile::launch> kept;
+  for (std::size_t i = 0; i < launch.accesses.size(); ++i) {
+    const profile::location& at = launch.accesses[i].at;
+    std::optional<finding> next = check_access(launch.accesses[i], launch, sources_);
+    if (!next) continue;
+    const auto [entry, is_new] =
+        by_line_.try_emplace({launch.kernel, at.file, at.line, at.line == 0 ? next->broken->name : ""});
+    if (!is_new && !outranks_on_its_line(*next, entry->second)) continue;
+    if (!kept) kept = std::make_shared<const profile::launch>(launch);
+    next->launch = kept;
+    next->position = launches_;
+    next->access = &kept->accesses[i];
+    entry->second = std::move(*next);
   }
-  std::vector<finding> findings;
-  findings.reserve(by_line.size());
-  for (auto& [where, each] : by_line) findings.push_back(std::move(each));
-  std::ranges::sort(findings, [](const finding& a, const finding& b) {
-    return std::tie(b.said.level, b.excess, a.launch, a.access) < std::tie(a.said.level, a.excess, b.launch, b.access);
+  ++launches_;
+}
+
+std::vector<finding> checker::findings() const {
+  std::vector<finding> result;
+  result.reserve(by_line_.size());
+  for (const auto& [where, each] : by_line_) result.push_back(each);
+  std::ranges::sort(result, [](const finding& a, const finding& b) {
+    return std::tie(b.said.level, b.excess, a.position, a.access) <
+           std::tie(a.said.level, a.excess, b.position, b.access);
   });
-  return findings;
+  return result;
 }
 
 }  // namespace warpmem::rules

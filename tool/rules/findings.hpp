@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
 #include "rules/rule.hpp"
 
@@ -23,13 +24,29 @@ struct finding {
   const rule* broken = nullptr;
   diagnosis said;
   // The worst case, in the launches that were checked.
-  const profile::launch* launch = nullptr;
+  std::shared_ptr<const profile::launch> launch;
+  std::size_t position = 0;  // of that launch among them
   const profile::access* access = nullptr;
   std::uint64_t excess = 0;
 };
 
-// One finding at most for each line of each kernel, the worst first. They point into `launches`.
-std::vector<finding> check(std::span<const profile::launch> launches, source_files& sources);
+// Finds one finding at most for each line of each kernel. It keeps only the launches that those point into.
+class checker {
+ public:
+  explicit checker(source_files& sources) : sources_(sources) {}
+
+  void add(const profile::launch& launch);
+  // The worst first.
+  [[nodiscard]] std::vector<finding> findings() const;
+
+ private:
+  // A kernel, a file, a line and, where the line is unknown, a rule: such accesses need not be on one line.
+  using place = std::tuple<std::string, std::string, std::uint32_t, std::string_view>;
+
+  source_files& sources_;
+  std::map<place, finding> by_line_;
+  std::size_t launches_ = 0;
+};
 
 // Whether the text has the comment `warpmem: allow(NAME, ...)` with this rule's name.
 bool allows(std::string_view line, std::string_view rule_name);

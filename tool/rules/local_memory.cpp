@@ -22,7 +22,7 @@ local_traffic add_up(const profile::launch& launch, profile::operation kind) {
 }
 
 // Only loads are reported: the stores that fill an array are not its cause, and printf's arguments are never loaded.
-std::optional<diagnosis> check(const profile::access& access, const profile::launch& launch) {
+std::optional<diagnosis> check_local_memory(const profile::access& access, const profile::launch& launch) {
   if (access.space != profile::memory_space::local || is_write(access.kind)) return std::nullopt;
   const local_traffic sum = add_up(launch, access.kind);
   const bool is_spill = access.kind == profile::operation::spill_load;
@@ -53,6 +53,6 @@ arrays that are indexed at run time, which ptxas reports as a stack frame with "
 for values that do not fit the registers.
 
 The finding is a warning if the kernel moves twice as much local memory as global.)",
-    check};
+    check_local_memory};
 
 }  // namespace warpmem::rules

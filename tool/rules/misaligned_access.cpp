@@ -3,7 +3,7 @@
 namespace warpmem::rules {
 namespace {
 
-std::optional<diagnosis> check(const profile::access& access, const profile::launch& /*launch*/) {
+std::optional<diagnosis> check_misaligned_access(const profile::access& access, const profile::launch& /*launch*/) {
   if (!is_global_transfer(access) || 2 * access.straddling < access.traffic.requests) return std::nullopt;
   return diagnosis{severity::note,
                    fmt::format("{}s of {} that start inside a sector; {}", name_of(access.kind),
@@ -21,6 +21,6 @@ extern const rule misaligned_access = {
     R"(Adjacent lanes that start in the middle of a 32-byte sector touch one sector more than they need.
 The next warp wants that sector too, so the caches hide nearly all of the cost, and this rule only
 ever gives a note. A stencil cannot avoid it.)",
-    check};
+    check_misaligned_access};
 
 }  // namespace warpmem::rules

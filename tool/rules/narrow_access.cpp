@@ -7,7 +7,7 @@ bool is_narrow(const profile::access& access) {
   return is_global_transfer(access) && access.width < 4 && std::abs(access.spacing.stride) == access.width;
 }
 
-std::optional<diagnosis> check(const profile::access& access, const profile::launch& launch) {
+std::optional<diagnosis> check_narrow_access(const profile::access& access, const profile::launch& launch) {
   if (!is_narrow(access) || access.traffic.each(access.traffic.lanes) <= 16) return std::nullopt;
   // Single bytes are the right way to move an array's ragged ends, and cost little beside wider traffic.
   std::uint64_t narrow_sectors = 0, sectors = 0;
@@ -33,6 +33,6 @@ extern const rule narrow_access = {
 carry. The GPU runs out of requests in flight long before it runs out of bandwidth.
 
 The finding is a note if most of the kernel's bytes move in wider words.)",
-    check};
+    check_narrow_access};
 
 }  // namespace warpmem::rules

@@ -3,7 +3,7 @@
 namespace warpmem::rules {
 namespace {
 
-std::optional<diagnosis> check(const profile::access& access, const profile::launch& /*launch*/) {
+std::optional<diagnosis> check_scattered_access(const profile::access& access, const profile::launch& /*launch*/) {
   const bool has_short_runs = std::abs(access.spacing.stride) == access.width;
   if (!is_uncoalesced(access) || !(access.spacing.kind == model::spacing::form::irregular || has_short_runs))
     return std::nullopt;
@@ -32,6 +32,6 @@ No instruction avoids that: the order of the work or of the data has to change.
 
 A small table that is read many times is a milder case, since it stays in the L1 cache. It gets
 a warning from about 4 KiB, or if each look-up reads a row element by element.)",
-    check};
+    check_scattered_access};
 
 }  // namespace warpmem::rules

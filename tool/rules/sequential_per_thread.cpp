@@ -16,7 +16,7 @@ std::uint64_t typical_row(const profile::access& access) {
   return gaps.empty() ? 0 : gaps[gaps.size() / 2];
 }
 
-std::optional<diagnosis> check(const profile::access& access, const profile::launch& /*launch*/) {
+std::optional<diagnosis> check_sequential_per_thread(const profile::access& access, const profile::launch& /*launch*/) {
   // A loop that the compiler unrolled completely looks like a struct, but few structs have this many members.
   constexpr std::uint32_t longest_struct = 63;
   const bool is_regular = access.spacing.kind == model::spacing::form::regular;
@@ -48,6 +48,6 @@ the worst for a GPU. At each step the lanes are a row apart, so each asks for it
 asks for it again at the next step.
 
 The finding is a warning from rows of 16 steps for loads (64 if a step is 16 bytes), and 4 for stores.)",
-    check};
+    check_sequential_per_thread};
 
 }  // namespace warpmem::rules

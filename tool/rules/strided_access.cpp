@@ -3,7 +3,7 @@
 namespace warpmem::rules {
 namespace {
 
-std::optional<diagnosis> check(const profile::access& access, const profile::launch& /*launch*/) {
+std::optional<diagnosis> check_strided_access(const profile::access& access, const profile::launch& /*launch*/) {
   if (!is_uncoalesced(access) || access.spacing.kind != model::spacing::form::regular) return std::nullopt;
   const std::uint64_t stride = std::abs(access.spacing.stride);
   if (stride == access.width || 3 * access.neighbours.bytes > 2 * stride) return std::nullopt;
@@ -31,6 +31,6 @@ the bytes between them, most of each sector is moved for nothing. The usual caus
 a column, x and y swapped in an index, and one member read from an array of structs.
 
 Even every second element is enough for a warning, unless only a few lanes take part.)",
-    check};
+    check_strided_access};
 
 }  // namespace warpmem::rules

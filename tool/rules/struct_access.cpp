@@ -31,7 +31,7 @@ const char* call_for(const profile::access& access, const profile::launch& launc
                                                               : "gather";
 }
 
-std::optional<diagnosis> check(const profile::access& access, const profile::launch& launch) {
+std::optional<diagnosis> check_struct_access(const profile::access& access, const profile::launch& launch) {
   const profile::record& record = access.neighbours;
   if (!is_uncoalesced(access) || record.instructions < 2 || record.bytes <= access.width) return std::nullopt;
   const bool is_gathered = access.spacing.kind != model::spacing::form::regular;
@@ -72,6 +72,6 @@ so the warp asks for the same sectors again and again.
 The caches hide that for small structs: contiguous float3 runs at the speed of memory. The finding
 is a warning from 16 pieces for loads, from about 28 bytes for stores, and for structs under 4 bytes.
 At random indices it is one from 8 pieces for loads and 3 for stores.)",
-    check};
+    check_struct_access};
 
 }  // namespace warpmem::rules

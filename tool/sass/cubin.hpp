@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <stdexcept>
 #include <string_view>
 #include <vector>
 
 #include "ptx/syntax.hpp"
+#include "support/elf.hpp"
 
 namespace warpmem::sass {
 
@@ -20,10 +20,7 @@ struct machine_access {
   std::int32_t offset = 0;  // the constant part of the address
 };
 
-class cubin_error : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+using cubin_error = support::elf_error;
 
 // Reads the output of `ptxas -lineinfo` for an architecture of 75 or more, in address order. Throws cubin_error.
 std::vector<machine_access> read_cubin(std::string_view cubin, unsigned architecture);

@@ -1,88 +1,19 @@
 #include "sass/line_table.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <map>
-#include <optional>
+
+#include "sass/cursor.hpp"
 
 namespace warpmem::sass {
 namespace {
 
-std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset) throw cubin_error("the cubin is cut short");
-  return bytes.substr(offset, size);
-}
-
-template <class T>
-T read_at(std::string_view bytes, std::uint64_t offset) {
-  T value{};
-  slice(bytes, offset, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
-  return value;
-}
-
-struct cursor {
-  std::string_view bytes;
-  std::uint64_t at = 0;
-
-  template <class T>
-  T read() {
-    at += sizeof(T);
-    return read_at<T>(bytes, at - sizeof(T));
-  }
-
-  // A negative number comes back in two's complement.
-  std::uint64_t leb128(bool is_signed = false) {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0; shift < 63; shift += 7) {
-      const auto byte = read<std::uint8_t>();
-      value |= std::uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) return is_signed && (byte & 0x40) != 0 ? value | ~std::uint64_t{0} << (shift + 7) : value;
-    }
-    throw cubin_error("a number in the cubin's line table is too long");
-  }
-};
-
-class elf_file {
- public:
-  explicit elf_file(std::string_view bytes) : bytes_(bytes), header_(read_at<Elf64_Ehdr>(bytes, 0)) {
-    if (!bytes.starts_with(ELFMAG) || header_.e_ident[EI_CLASS] != ELFCLASS64) throw cubin_error("not a cubin");
-  }
-
-  [[nodiscard]] unsigned size() const { return header_.e_shnum; }
-  [[nodiscard]] Elf64_Shdr header(unsigned index) const {
-    return read_at<Elf64_Shdr>(slice(bytes_, header_.e_shoff, size() * sizeof(Elf64_Shdr)), index * sizeof(Elf64_Shdr));
-  }
-  [[nodiscard]] std::string_view contents(unsigned index) const {
-    return slice(bytes_, header(index).sh_offset, header(index).sh_size);
-  }
-  [[nodiscard]] std::optional<unsigned> find(const std::string& name) const {
-    const std::string_view names = contents(header_.e_shstrndx), wanted(name.c_str(), name.size() + 1);
-    for (unsigned index = 0; index < size(); ++index) {
-      if (names.substr(std::min<std::size_t>(header(index).sh_name, names.size())).starts_with(wanted)) return index;
-    }
-    return std::nullopt;
-  }
-
- private:
-  std::string_view bytes_;
-  Elf64_Ehdr header_;
-};
-
 // For each address that a section's relocations fill in, the code from that address on.
-std::map<std::uint64_t, std::string_view> relocated_code(const elf_file& elf, unsigned section) {
+std::map<std::uint64_t, std::string_view> relocated_code(const support::elf_file& elf, std::size_t section) {
   std::map<std::uint64_t, std::string_view> code;
-  for (unsigned index = 0; index < elf.size(); ++index) {
-    const Elf64_Shdr header = elf.header(index);
-    if ((header.sh_type != SHT_REL && header.sh_type != SHT_RELA) || header.sh_info != section) continue;
-    for (cursor in{elf.contents(index)}; in.at < in.bytes.size();) {
-      const auto entry = in.read<Elf64_Rel>();
-      const auto addend = header.sh_type == SHT_RELA ? in.read<std::uint64_t>() : 0;
-      const auto symbol =
-          read_at<Elf64_Sym>(elf.contents(header.sh_link), ELF64_R_SYM(entry.r_info) * sizeof(Elf64_Sym));
-      const std::string_view text = elf.contents(symbol.st_shndx);
-      code[entry.r_offset] = slice(text, symbol.st_value + addend, text.size() - symbol.st_value - addend);
-    }
+  for (const auto& [offset, target] : elf.relocations_of(section)) {
+    const std::string_view text = elf.contents(target.section);
+    code[offset] = slice(text, target.value, text.size() - target.value);
   }
   return code;
 }
@@ -151,12 +82,12 @@ void run_line_program(cursor& in, const std::map<std::uint64_t, std::string_view
 }  // namespace
 
 std::vector<machine_instruction> read_instructions(std::string_view cubin) {
-  const elf_file elf(cubin);
-  const std::optional<unsigned> table = elf.find(".nv_debug_line_sass");
-  if (!table) throw cubin_error("the cubin has no line table");
-  const auto relocations = relocated_code(elf, *table);
+  const support::elf_file elf(cubin);
+  const support::elf_file::section* table = elf.find(".nv_debug_line_sass");
+  if (table == nullptr) throw cubin_error("the cubin has no line table");
+  const auto relocations = relocated_code(elf, table->index);
   std::vector<machine_instruction> instructions;
-  for (cursor in{elf.contents(*table)}; in.at < in.bytes.size();) {
+  for (cursor in{elf.contents(table->index)}; in.at < in.bytes.size();) {
     run_line_program(in, relocations, [&](std::string_view code, std::uint32_t line) {
       for (; code.size() >= instruction_bytes; code.remove_prefix(instruction_bytes)) {
         instructions.push_back({static_cast<std::uint64_t>(code.data() - cubin.data()), read_at<std::uint64_t>(code, 0),

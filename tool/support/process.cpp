@@ -1,49 +1,46 @@
 #include "support/process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
-#include <csignal>
+#include <chrono>
 #include <cstring>
-#include <fstream>
-#include <sstream>
+
+#include "support/descendants.hpp"
 
 namespace warpmem::support {
 namespace {
 
-std::atomic<pid_t> running_child{0};
-std::atomic<int> received_signal{0};
+constexpr std::array interrupts = {SIGINT, SIGTERM, SIGHUP};
 
-// Passes an interrupt on to the child and outlives it, so that temporary files are removed.
-class signal_relay {
- public:
-  signal_relay() {
-    received_signal = 0;
-    struct sigaction relay{};
-    relay.sa_handler = [](int signal) {
-      received_signal = signal;
-      if (running_child > 0) kill(running_child, signal);
-    };
-    for (std::size_t i = 0; i < signals.size(); ++i) {
-      sigaction(signals[i], nullptr, &previous_[i]);
-      if (previous_[i].sa_handler != SIG_IGN) sigaction(signals[i], &relay, nullptr);
-    }
-  }
-  ~signal_relay() {
-    running_child = 0;
-    for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &previous_[i], nullptr);
-  }
-  signal_relay(const signal_relay&) = delete;
-  signal_relay& operator=(const signal_relay&) = delete;
+// How long a child may go on after SIGTERM or SIGHUP. Ctrl-C has no limit, since a program may take it as input.
+constexpr std::chrono::seconds time_to_end{5};
 
- private:
-  static constexpr std::array<int, 3> signals = {SIGINT, SIGTERM, SIGHUP};
-  std::array<struct sigaction, 3> previous_{};
-};
+// The end of a child, and the interrupts but for those that are ignored, as under nohup.
+sigset_t awaited_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  for (const int each : interrupts) {
+    struct sigaction action{};
+    sigaction(each, nullptr, &action);
+    if (action.sa_handler != SIG_IGN) sigaddset(&signals, each);
+  }
+  return signals;
+}
+
+sigset_t child_mask() {
+  sigset_t mask;
+  sigprocmask(SIG_BLOCK, nullptr, &mask);
+  sigdelset(&mask, SIGCHLD);
+  for (const int each : interrupts) sigdelset(&mask, each);
+  return mask;
+}
 
 std::vector<std::string> merged_environment(const environment& added) {
   std::vector<std::string> result;
@@ -74,61 +71,86 @@ pid_t spawn(const std::vector<std::string>& command, const process_options& opti
   } else if (!options.errors.empty()) {
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, options.errors.c_str(), flags, 0666);
   }
+  const sigset_t unblocked = child_mask();
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  posix_spawnattr_setsigmask(&attributes, &unblocked);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, command.at(0).c_str(), &actions, nullptr, pointers_to(command).data(),
+  const int error = posix_spawnp(&child, command.at(0).c_str(), &actions, &attributes, pointers_to(command).data(),
                                  pointers_to(merged_environment(options.variables)).data());
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw failure("cannot start " + command[0] + ": " + std::strerror(error));
   return child;
 }
 
+// Reaps every child that has ended, adopted ones too. Gives the status of `child` if it is among them.
+std::optional<int> reap(pid_t child) {
+  std::optional<int> result;
+  int status = 0;
+  for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+    if (ended == child) result = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  }
+  return result;
+}
+
+class interrupt_relay {
+ public:
+  // Readable when a signal has come.
+  [[nodiscard]] int source() const { return signals_.get(); }
+  [[nodiscard]] int received() const { return received_; }
+
+  // For poll().
+  [[nodiscard]] int timeout_milliseconds() const { return deadline_ ? 100 : -1; }
+
+  void pass_on() {
+    for (signalfd_siginfo info{}; read(source(), &info, sizeof info) > 0;) {
+      if (info.ssi_signo == SIGCHLD) continue;
+      received_ = static_cast<int>(info.ssi_signo);
+      // The terminal has sent its Ctrl-C to all of them already.
+      if (received_ != SIGINT || info.ssi_code != SI_KERNEL) signal_descendants(received_);
+      if (received_ != SIGINT && !deadline_) deadline_ = std::chrono::steady_clock::now() + time_to_end;
+    }
+    if (deadline_ && std::chrono::steady_clock::now() > *deadline_) signal_descendants(SIGKILL);
+  }
+
+ private:
+  deferred_interrupts deferred_;
+  sigset_t awaited_ = awaited_signals();
+  descriptor signals_{signalfd(-1, &awaited_, SFD_NONBLOCK | SFD_CLOEXEC)};
+  int received_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> deadline_;
+};
+
 }  // namespace
 
+deferred_interrupts::deferred_interrupts() {
+  const sigset_t signals = awaited_signals();
+  sigprocmask(SIG_BLOCK, &signals, &previous_);
+}
+
+deferred_interrupts::~deferred_interrupts() { sigprocmask(SIG_SETMASK, &previous_, nullptr); }
+
 int run_process(const std::vector<std::string>& command, const process_options& options) {
-  const signal_relay relay;
+  std::signal(SIGCHLD, SIG_DFL);  // if it were ignored, a child would leave no status
+  adopt_orphans();
+  interrupt_relay relay;
   const pid_t child = spawn(command, options);
-  running_child = child;
-  if (received_signal != 0) kill(child, received_signal);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) throw failure("cannot wait for " + command[0] + ": " + std::strerror(errno));
+  if (options.on_start) options.on_start(child);
+  std::optional<int> status;
+  while (!status) {
+    std::array<pollfd, 2> sources = {{{relay.source(), POLLIN, 0}, {options.watched, POLLIN, 0}}};
+    poll(sources.data(), sources.size(), relay.timeout_milliseconds());
+    if (sources[1].revents != 0) options.on_readable();
+    relay.pass_on();
+    status = reap(child);
   }
-  if (received_signal != 0 && status != 0) throw interrupted{received_signal};
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
-std::optional<std::filesystem::path> find_on_path(const std::string& name) {
-  const char* path = std::getenv("PATH");
-  std::istringstream folders(path != nullptr ? path : "");
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    std::filesystem::path candidate = std::filesystem::path(folder.empty() ? "." : folder) / name;
-    std::error_code ignored;
-    if (is_regular_file(candidate, ignored) && access(candidate.c_str(), X_OK) == 0) return candidate;
-  }
-  return std::nullopt;
-}
-
-std::string contents_of(const std::filesystem::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path, std::ios::binary).rdbuf();
-  return text.str();
-}
-
-temporary_folder::temporary_folder() {
-  const char* parent = std::getenv("TMPDIR");
-  std::filesystem::path base = std::filesystem::absolute(parent != nullptr && *parent != 0 ? parent : "/tmp");
-  // nvcc puts the paths that it writes to in shell commands, with no escaping.
-  if (base.string().find_first_of(" \"'`$\\,\n") != std::string::npos) base = "/tmp";
-  std::string name = base / "warpmem-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw failure("cannot make a temporary folder in " + base.string() + ": " + std::strerror(errno));
-  }
-  path_ = name;
-}
-
-temporary_folder::~temporary_folder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
+  relay.pass_on();
+  if (relay.received() == 0) return *status;
+  kill_descendants();
+  if (*status != 0) throw interrupted{relay.received(), *status};
+  return 0;
 }
 
 }  // namespace warpmem::support

@@ -1,59 +1,49 @@
-// Child processes, started without a shell, and temporary folders.
+// Child processes, started without a shell, and the signals that ask the command to stop.
 #pragma once
 
-#include <filesystem>
+#include <csignal>
+#include <functional>
 #include <map>
-#include <optional>
-#include <stdexcept>
-#include <string>
 #include <vector>
 
-#include "support/protocol.hpp"
+#include "support/failure.hpp"
+#include "support/files.hpp"
 
 namespace warpmem::support {
 
-// main() prints "warpmem: " and what(), and exits with the status.
-class failure : public std::runtime_error {
+// While one lives, Ctrl-C, SIGTERM and SIGHUP stay pending, so that the command can tidy up. run_process still sees
+// them.
+class deferred_interrupts {
  public:
-  explicit failure(const std::string& message, int status = support::exit_status::error)
-      : std::runtime_error(message), status_(status) {}
-  [[nodiscard]] int status() const { return status_; }
+  deferred_interrupts();
+  ~deferred_interrupts();
+  deferred_interrupts(const deferred_interrupts&) = delete;
+  deferred_interrupts& operator=(const deferred_interrupts&) = delete;
 
  private:
-  int status_;
+  sigset_t previous_{};
 };
 
-// Thrown when Ctrl-C or SIGTERM ended a child, so that temporary files go before main() dies of the same signal.
+// Thrown when such a signal ended a child. The command unwinds, and then dies of the same signal.
 struct interrupted {
   int signal = 0;
+  int status = 0;  // the child's
 };
 
 using environment = std::map<std::string, std::string>;
 
 struct process_options {
-  environment variables;         // added to this process's own
-  std::filesystem::path output;  // a file for standard output; empty to inherit
-  std::filesystem::path errors;  // a file for standard error, which may be the same; empty to inherit
+  environment variables{};         // added to this process's own
+  std::filesystem::path output{};  // a file for standard output; empty to inherit
+  std::filesystem::path errors{};  // a file for standard error, which may be the same; empty to inherit
+  int watched = -1;                // a descriptor to serve while the child runs
+  std::function<void()> on_readable{};
+  std::function<void(pid_t)> on_start{};
 };
 
-// Runs a command to its end. Returns its exit status, or 128 plus the signal that killed it.
+// Runs a command to its end. Returns its exit status, or 128 plus the signal that killed it. An interrupt reaches all
+// of this process's descendants, and none of them outlives it. For a process with one thread and no other children
+// to wait for. Throws failure or interrupted.
 int run_process(const std::vector<std::string>& command, const process_options& options = {});
-
-std::optional<std::filesystem::path> find_on_path(const std::string& name);
-
-// Empty if the file cannot be read.
-std::string contents_of(const std::filesystem::path& path);
-
-class temporary_folder {
- public:
-  temporary_folder();
-  ~temporary_folder();
-  temporary_folder(const temporary_folder&) = delete;
-  temporary_folder& operator=(const temporary_folder&) = delete;
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
 
 }  // namespace warpmem::support

@@ -39,7 +39,7 @@ class recorded_program : public testing::TestWithParam<std::string> {};
 TEST_P(recorded_program, prints_what_the_gpu_printed) {
   const command_result result = run_tool({"run", program_path(GetParam())});
   EXPECT_EQ(result.status, 0);
-  EXPECT_EQ(result.err, "");
+  for (const std::string& line : split(result.err, '\n')) EXPECT_THAT(line, HasSubstr(" refused"));
   const std::vector<std::string> printed = split(result.out, '\n');
   // CUDA 12 has other errors for some bad launches.
   const bool differs = GetParam() == "runtime_calls" && std::string_view(WARPMEM_CUDA_VERSION).starts_with("12.");

@@ -11,15 +11,15 @@ foreach(name banks bytes records residency tables)
 endforeach()
 warpmem_test_program(explain_fixes ${PROJECT_SOURCE_DIR}/benchmarks/explain/fixes.cu -I${PROJECT_SOURCE_DIR}/tool/rules/examples)
 target_link_libraries(test_program_explain_fixes PRIVATE warpmem::warpmem)
-foreach(architecture 75 80 90)
-  set(name explain_library_${architecture})
-  warpmem_test_program(${name} programs/library.cu -I${hardware})
-  set_target_properties(test_program_${name} PROPERTIES CUDA_ARCHITECTURES ${architecture}-virtual)
-  target_link_libraries(test_program_${name} PRIVATE warpmem::warpmem)
-  list(APPEND programs test_program_${name})
-endforeach()
+warpmem_test_program(explain_library programs/library.cu -I${hardware})
+set_target_properties(test_program_explain_library PROPERTIES CUDA_ARCHITECTURES "75-virtual;80-virtual;90-virtual")
+target_link_libraries(test_program_explain_library PRIVATE warpmem::warpmem)
 
 warpmem_test_program(explain_launches programs/launches.cu)
 
-warpmem_test(explain_test SOURCES argument_test.cpp command_test.cpp programs_test.cpp
-             LINK warpmem_lone_kernel nlohmann_json::nlohmann_json NEEDS warpmem test_program_explain_fixes test_program_explain_launches ${programs})
+warpmem_test(explain_test
+  SOURCES command_test.cpp library_test.cpp lone_kernel_test.cpp programs_test.cpp report_file_test.cpp supervision_test.cpp
+  LINK nlohmann_json::nlohmann_json
+  NEEDS warpmem test_program_explain_fixes test_program_explain_launches test_program_explain_library ${programs})
+# Most of each file's time would go to nlohmann-json.
+set_target_properties(explain_test PROPERTIES UNITY_BUILD ON)

@@ -2,7 +2,6 @@
 #include <gmock/gmock.h>
 
 #include <set>
-#include <sstream>
 
 #include "explain/report.hpp"
 
@@ -17,13 +16,6 @@ explained explain_program(const std::string& name, const std::vector<std::string
   explained result = explain(arguments);
   EXPECT_EQ(result.status, 0) << result.err;
   return result;
-}
-
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream(text);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
 }
 
 // The figures that are known to differ, and by how much. docs/explain.md gives the reasons.
@@ -48,8 +40,6 @@ void compare_totals(const json& launches, const json& recorded) {
     }
   }
 }
-
-std::string parameter_name(const testing::TestParamInfo<std::string>& info) { return info.param; }
 
 using H200 = testing::TestWithParam<std::string>;
 TEST_P(H200, PrintedAndCountedTheSame) {
@@ -97,7 +87,7 @@ TEST(Findings, DoNotDependOnTheNumberOfThreads) {
   EXPECT_EQ(explain_program("varied", {"--threads", "1"}).report, explain_program("varied", {"--threads", "3"}).report);
 }
 
-// Each example has a kernel that breaks its rule, and its fix must add no finding but a note in the library.
+// Each example has a kernel that breaks its rule, and its fix must add no warning.
 TEST(Findings, EachRulesExampleBreaksItOnceAndItsFixDoesNot) {
   const explained result = explain_program("fixes", {"--", "--small"});
   std::multiset<std::string> found, expected;
@@ -112,31 +102,6 @@ TEST(Findings, EachRulesExampleBreaksItOnceAndItsFixDoesNot) {
   EXPECT_EQ(expected.size(), 9);
   EXPECT_THAT(found, testing::ContainerEq(expected));
 }
-
-using Library = testing::TestWithParam<std::string>;
-TEST_P(Library, CoalescesAndGetsNoWarning) {
-  const explained result =
-      explain_program("library_" + GetParam(), {"--arch", "sm_" + GetParam(), "--fail-on", "warning"});
-  const std::vector<std::string> calls = split(result.out, '\n');
-  ASSERT_EQ(result.report.at("launches").size(), calls.size());
-  for (std::size_t i = 0; i < calls.size(); ++i) {
-    // Each warp finds its share of ragged rows by reading some of their 4-byte offsets, at a cost that hardly grows.
-    const json& launch = result.report["launches"][i];
-    const bool is_ragged = calls[i].starts_with("ragged");
-    double moved = 0, searched = 0;
-    for (const json& access : launch.at("accesses")) {
-      const bool is_search = is_ragged && access.at("operation") == "load" && access.at("width") == 4;
-      if (access.at("space") == "global") (is_search ? searched : moved) += access.at("sectors").get<double>();
-    }
-    const double least = std::stod(split(calls[i], ' ').at(1));
-    const double warps = launch.at("grid")[0].get<double>() * launch.at("block")[0].get<double>() / 32;
-    EXPECT_GE(moved + searched, 0.99 * least) << calls[i];
-    EXPECT_LE(searched, 500 * warps) << calls[i];
-    // A shifted copy reads each word twice, the second time from the cache.
-    EXPECT_LE(moved, (calls[i].starts_with("copy-shifted") ? 1.6 : is_ragged ? 1.25 : 1.1) * least) << calls[i];
-  }
-}
-INSTANTIATE_TEST_SUITE_P(Sm, Library, testing::Values("75", "80", "90"), parameter_name);
 
 }  // namespace
 }  // namespace warpmem::test

@@ -53,7 +53,10 @@ TEST(fatbin, chooses_the_newest_ptx_that_the_device_can_run) {
   const std::vector<fatbin_entry> entries = read(bytes);
   EXPECT_EQ(choose_ptx(entries, 90), &entries[3]);
   EXPECT_EQ(choose_ptx(entries, 86), &entries[1]);
-  EXPECT_EQ(choose_ptx(entries, 75), &entries[1]);
+  EXPECT_EQ(choose_ptx(entries, 75), nullptr);
+  EXPECT_EQ(choose_cubin(entries, 89), &entries[2]);
+  EXPECT_EQ(choose_cubin(entries, 80), nullptr);
+  EXPECT_EQ(choose_cubin(entries, 90), nullptr);
   EXPECT_EQ(choose_ptx({entries[2]}, 90), nullptr);
 }
 

@@ -1,16 +1,22 @@
 #include <gtest/gtest.h>
 
 #include "render/report.hpp"
+#include "support/printable.hpp"
 
 namespace warpmem {
 namespace {
 
 TEST(Printable, KeepsTextAndSpellsOutWhatATerminalWouldObey) {
-  EXPECT_EQ(render::printable("größe ≤ 𝛑\t{}"), "größe ≤ 𝛑 {}");
-  EXPECT_EQ(render::printable("\x1b[2J\r\n\x7f"), "\\x1b[2J\\x0d\\x0a\\x7f");
-  EXPECT_EQ(render::printable("\xc2\x9b"), "\\xc2\\x9b");                          // the one-character form of ESC [
-  EXPECT_EQ(render::printable("\xc0\x9b"), "\\xc0\\x9b");                          // an overlong ESC
-  EXPECT_EQ(render::printable("gr\xf6\xdf \xe2\x89"), "gr\\xf6\\xdf \\xe2\\x89");  // Latin-1, and a character cut short
+  EXPECT_EQ(support::printable("größe ≤ 𝛑\t{}"), "größe ≤ 𝛑 {}");
+  EXPECT_EQ(support::printable("\x1b[2J\r\n\x7f"), "\\x1b[2J\\x0d\\x0a\\x7f");
+  EXPECT_EQ(support::printable("\xc2\x9b"), "\\xc2\\x9b");  // the one-character form of ESC [
+  EXPECT_EQ(support::printable("\xc0\x9b"), "\\xc0\\x9b");  // an overlong ESC
+  EXPECT_EQ(support::printable("gr\xf6\xdf \xe2\x89"),
+            "gr\\xf6\\xdf \\xe2\\x89");  // Latin-1, and a character cut short
+}
+
+TEST(Printable, KeepsLineEndsOnRequest) {
+  EXPECT_EQ(support::printable("a\r\n\x1b", support::line_ends::kept), "a\\x0d\n\\x1b");
 }
 
 TEST(RulePage, EachRuleHasCodeBeforeAndAfter) {

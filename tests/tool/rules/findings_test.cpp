@@ -24,13 +24,28 @@ profile::launch launch_of(std::vector<profile::access> accesses) {
   return launch;
 }
 
+std::vector<finding> check(const std::vector<profile::launch>& launches, source_files& sources) {
+  checker all(sources);
+  for (const profile::launch& each : launches) all.add(each);
+  return all.findings();
+}
+
+TEST(Findings, AreNotGivenInsideWarpmem) {
+  std::vector launches = {launch_of({conflict(1, 400, 32)})};
+  source_files sources;
+  EXPECT_EQ(check(launches, sources).size(), 1);
+  launches[0].accesses[0].is_in_warpmem = true;
+  EXPECT_EQ(check(launches, sources).size(), 0);
+}
+
 TEST(Findings, OneForALineFromItsWorstLaunchAndWarningsFirst) {
   const std::vector launches = {launch_of({conflict(1, 400, 2), conflict(2, 2, 16), conflict(3, 1, 32)}),
                                 launch_of({conflict(2, 5, 16), conflict(2, 100, 2), conflict(4, 100, 1)})};
   source_files sources;
   const std::vector<finding> findings = check(launches, sources);
   ASSERT_EQ(findings.size(), 3);
-  EXPECT_EQ(findings[0].access, launches[1].accesses.data());
+  EXPECT_EQ(findings[0].position, 1);
+  EXPECT_EQ(findings[0].access, findings[0].launch->accesses.data());
   EXPECT_EQ(findings[1].access->at.line, 3);
   EXPECT_EQ(findings[2].access->at.line, 1);
   EXPECT_EQ(findings[1].said.level, severity::warning);

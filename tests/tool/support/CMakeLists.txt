@@ -3,7 +3,8 @@ target_include_directories(warpmem_test_support PUBLIC ..)
 target_link_libraries(warpmem_test_support PUBLIC warpmem_support GTest::gmock GTest::gtest_main)
 target_compile_definitions(warpmem_test_support PUBLIC WARPMEM_TOOL="$<TARGET_FILE:warpmem>"
                            WARPMEM_PROGRAMS="${PROJECT_BINARY_DIR}/test-programs" WARPMEM_SOURCES="${PROJECT_SOURCE_DIR}")
-target_compile_definitions(warpmem_test_support PUBLIC WARPMEM_CUDA_VERSION="${CUDAToolkit_VERSION}")
+target_compile_definitions(warpmem_test_support PUBLIC WARPMEM_CUDA_VERSION="${CUDAToolkit_VERSION}"
+                           WARPMEM_NVCC="${CMAKE_CUDA_COMPILER}")
 # Test code gains nothing from optimisation, and compiles in half the time without it.
 target_compile_options(warpmem_test_support PUBLIC -O0)
 target_precompile_headers(warpmem_test_support PRIVATE <gmock/gmock.h> <algorithm> <filesystem> <fstream> <span> <fmt/format.h>)
@@ -21,10 +22,10 @@ function(warpmem_test name)
 endfunction()
 
 # warpmem_test_program(NAME SOURCE [nvcc flags]): a CUDA program for tests to run, as target test_program_NAME. It holds
-# sm_90 PTX alone, with the assertions and line table that `warpmem run FILE.cu` would give it.
+# sm_90 PTX alone, with the assertions and line table that `warpmem run FILE.cu` would give it. Its host code is not optimised.
 function(warpmem_test_program name source)
   add_executable(test_program_${name} ${source})
   set_target_properties(test_program_${name} PROPERTIES OUTPUT_NAME ${name} CUDA_ARCHITECTURES 90-virtual
                                                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
-  target_compile_options(test_program_${name} PRIVATE -UNDEBUG $<$<NOT:$<IN_LIST:-G,${ARGN}>>:-lineinfo> ${ARGN})
+  target_compile_options(test_program_${name} PRIVATE -UNDEBUG -Xcompiler=-O0 $<$<NOT:$<IN_LIST:-G,${ARGN}>>:-lineinfo> ${ARGN})
 endfunction()

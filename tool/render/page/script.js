@@ -187,6 +187,7 @@ const chooseFinding = finding => choose(report.launches[finding.launch], report.
 show('summary', badges(report.findings), report.findings.length === 0 && 'No findings ',
   `in ${amount(report.launches_recorded, 'launch', 'launches')}`,
   report.launches.length < report.launches_recorded && `, of which ${report.launches.length} are shown`, '.',
-  report.program_status !== 0 && ` The program ended with status ${report.program_status}.`);
+  report.program_status !== 0 && ` The program ended with status ${report.program_status}.`,
+  ...report.remarks.map(remark => ` ${remark[0].toUpperCase()}${remark.slice(1)}`));
 if (report.findings.length > 0) chooseFinding(report.findings[0]);
 else if (report.launches.length > 0) choose(report.launches[0]);

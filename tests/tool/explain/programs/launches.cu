@@ -1,7 +1,8 @@
 // A program for the tests of the command line. Its argument says how it ends.
-#include <cstdio>
-#include <cstdlib>
-#include <string>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 __global__ void shifted(int* data) { data[blockIdx.x * 32 + threadIdx.x + 1] = 1; }
 __global__ void spaced(int* data) { data[(blockIdx.x * 32 + threadIdx.x) * 8] = 2; }
@@ -14,15 +15,23 @@ __global__ void neighbours(int* data) {
 }
 
 int main(int argc, char** argv) {
-  const std::string ending = argc > 1 ? argv[1] : "0";
+  const char* ending = argc > 1 ? argv[1] : "0";
+  const auto is = [&](const char* name) { return strcmp(ending, name) == 0; };
+  if (is("at-once")) return 0;
+  if (is("without-sigchld")) signal(SIGCHLD, SIG_IGN);
+  if (is("without-environment")) clearenv();
+  const sigset_t no_signals{};
   int* data = nullptr;
   cudaMalloc(&data, 100 * 32 * 8 * sizeof(int));
   for (int round = 0; round < 3; ++round) shifted<<<100, 32>>>(data);
   spaced<<<100, 32>>>(data);
   neighbours<<<1, 32>>>(data);
-  std::puts("launched");
-  std::fflush(stdout);
-  if (ending == "abort") std::abort();
-  if (ending == "fault") spaced<<<101, 32>>>(data);
-  return static_cast<int>(std::strtol(ending.c_str(), nullptr, 10));
+  puts("launched");
+  fflush(stdout);
+  if (is("abort")) abort();
+  if (is("fault")) spaced<<<101, 32>>>(data);
+  for (int i = 0; is("refused") && i < 3; ++i) spaced<<<1, 2048>>>(data);
+  for (int i = 0; is("many") && i < 20000; ++i) neighbours<<<1, 32>>>(data);
+  if (is("never")) sigsuspend(&no_signals);
+  return static_cast<int>(strtol(ending, nullptr, 10));
 }

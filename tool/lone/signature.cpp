@@ -1,9 +1,9 @@
-#include "cli/kernel_signature.hpp"
+#include "lone/signature.hpp"
 
 #include <algorithm>
 #include <array>
 
-namespace warpmem::cli {
+namespace warpmem::lone {
 namespace {
 
 using enum element_type::form;
@@ -120,4 +120,4 @@ std::vector<std::string> kernels_named(const std::vector<std::string>& mangled_n
   return exact.empty() ? scoped : exact;
 }
 
-}  // namespace warpmem::cli
+}  // namespace warpmem::lone

@@ -1,7 +1,8 @@
-// The commands `warpmem explain` and `warpmem rules`. Each returns the exit status, or throws failure.
+// The commands `run`, `explain` and `rules`. Each returns the exit status, or throws failure or interrupted.
 #pragma once
 
 #include "cli/lone_kernel.hpp"
+#include "profile/journal.hpp"
 
 namespace warpmem::cli {
 
@@ -10,10 +11,11 @@ struct explain_options {
   std::string fail_on;     // "warning", "note" or empty
   bool show_ptx = false;
   profile::settings recording;
-  lone_kernel_options lone;  // used if it has a name
+  lone::launch_options lone;  // used if it has a name
 };
 
-int explain(const program_options& program, explain_options options);
+int run(const program_options& program);
+int explain(const program_options& program, const explain_options& options);
 
 // Lists the rules if `name` is empty.
 int describe_rules(const std::string& name);

@@ -1,4 +1,4 @@
-#include "cli/kernel_argument.hpp"
+#include "lone/argument.hpp"
 
 #include <fmt/format.h>
 
@@ -10,11 +10,13 @@
 #include <fstream>
 #include <random>
 
-#include "cli/common.hpp"
+#include "executor/device.hpp"
+#include "support/failure.hpp"
 
-namespace warpmem::cli {
+namespace warpmem::lone {
 namespace {
 
+using support::failure;
 using enum element_type::form;
 
 constexpr std::uint64_t max_buffer_bytes = std::uint64_t{1} << 36;
@@ -47,15 +49,6 @@ long double number(std::string_view text, const element_type& type) {
   return value;
 }
 
-std::uint16_t short_float_bits(double value, int fraction_bits) {
-  const int bias = (1 << (14 - fraction_bits)) - 1;
-  const int exponent = std::max(value == 0 ? -bias : std::ilogb(value), 1 - bias);
-  // The leading 1 of a normal number carries into the exponent's field, as does rounding up.
-  const long magnitude =
-      (long{exponent + bias - 1} << fraction_bits) + std::lrint(std::ldexp(std::abs(value), fraction_bits - exponent));
-  return (std::signbit(value) ? 0x8000 : 0) | std::min(magnitude, long{2 * bias + 1} << fraction_bits);
-}
-
 // An integer that does not fit wraps around.
 void store(std::byte* to, long double value, const element_type& type) {
   std::uint64_t bits = 0;
@@ -64,7 +57,7 @@ void store(std::byte* to, long double value, const element_type& type) {
         static_cast<std::uint64_t>(std::abs(value) < 0x1p64L ? std::abs(value) : std::fmod(std::abs(value), 0x1p64L));
     bits = value < 0 ? -magnitude : magnitude;
   } else if (type.bytes == 2) {
-    bits = short_float_bits(static_cast<double>(value), type.kind == floating ? 10 : 7);
+    bits = executor::encode_nearest(static_cast<double>(value), type.kind == floating ? executor::f16 : executor::bf16);
   } else {
     bits = type.bytes == 4 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
                            : std::bit_cast<std::uint64_t>(static_cast<double>(value));
@@ -183,4 +176,4 @@ std::string plausible_argument(const parameter& target) {
   return target.element && is_integer(*target.element) && target.bytes > 1 ? "1024" : "1";
 }
 
-}  // namespace warpmem::cli
+}  // namespace warpmem::lone

@@ -3,7 +3,7 @@
 
 #include "ptx/module.hpp"
 
-namespace warpmem::cli {
+namespace warpmem::lone {
 
 struct element_type {
   enum class form : std::uint8_t { signed_integer, unsigned_integer, floating, brain_floating };
@@ -34,4 +34,4 @@ std::vector<parameter> parameters_of(const ptx::function& kernel);
 // The mangled names that `wanted` fits. It may leave out namespaces, template arguments and parameters.
 std::vector<std::string> kernels_named(const std::vector<std::string>& mangled_names, std::string_view wanted);
 
-}  // namespace warpmem::cli
+}  // namespace warpmem::lone

@@ -4,9 +4,9 @@
 #include <functional>
 #include <span>
 
-#include "cli/kernel_signature.hpp"
+#include "lone/signature.hpp"
 
-namespace warpmem::cli {
+namespace warpmem::lone {
 
 struct device_buffer {
   std::uint64_t address = 0;
@@ -21,4 +21,4 @@ void make_argument(std::string_view spec, const parameter& target, std::span<std
 // A spec that suits most kernels when 1,024 threads run.
 std::string plausible_argument(const parameter& target);
 
-}  // namespace warpmem::cli
+}  // namespace warpmem::lone

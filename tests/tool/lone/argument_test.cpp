@@ -4,10 +4,10 @@
 #include <cstring>
 #include <fstream>
 
-#include "cli/kernel_argument.hpp"
+#include "lone/argument.hpp"
 #include "support/process.hpp"
 
-namespace warpmem::cli {
+namespace warpmem::lone {
 namespace {
 
 template <class T>
@@ -42,9 +42,9 @@ TEST(Argument, ScalarsTakeTheParametersType) {
   EXPECT_EQ(values_in<double>(make("d", 8, "3").slot), std::vector{3.0});
   EXPECT_EQ(values_in<std::uint64_t>(make("m", 8, "0xffffffffffffffff").slot)[0], ~std::uint64_t{0});
   for (const char* wrong : {"", "1.5", "2147483648", "1,000", "ten", "nan", "zeros:4", "f64:1"}) {
-    EXPECT_THROW(make("i", 4, wrong), failure) << wrong;
+    EXPECT_THROW(make("i", 4, wrong), support::failure) << wrong;
   }
-  EXPECT_THROW(make("j", 4, "-1"), failure);
+  EXPECT_THROW(make("j", 4, "-1"), support::failure);
 }
 
 TEST(Argument, BuffersTakeThePointeesType) {
@@ -60,7 +60,7 @@ TEST(Argument, BuffersTakeThePointeesType) {
   EXPECT_EQ(std::pair(low, high), std::pair(-3, 4));
   for (const char* wrong :
        {"5", "zeros", "zeros:0", "zeros:-1", "zeros:1e30", "zeros:4:1", "random:4", "random:4:2:1", "ones:4"}) {
-    EXPECT_THROW(make("Pi", 8, wrong), failure) << wrong;
+    EXPECT_THROW(make("Pi", 8, wrong), support::failure) << wrong;
   }
 }
 
@@ -68,12 +68,12 @@ TEST(Argument, StructsAreLaidOutAsInC) {
   EXPECT_EQ(values_in<std::uint32_t>(make("1s", 24, "u8:7,f32:zeros:2,i32:9", true).slot),
             (std::vector<std::uint32_t>{7, 0, 0x1000, 0, 9, 0}));
   EXPECT_EQ(values_in<float>(make("6float2", 8, "1,2", true).slot), (std::vector{1.0F, 2.0F}));
-  EXPECT_THROW(make("1s", 8, "i32:1,i32:2,i32:3", true), failure);
-  EXPECT_THROW(make("1s", 8, "1", true), failure);
+  EXPECT_THROW(make("1s", 8, "i32:1,i32:2,i32:3", true), support::failure);
+  EXPECT_THROW(make("1s", 8, "1", true), support::failure);
 }
 
 TEST(Argument, FilesAreRawValuesAndNeverText) {
-  const temporary_folder folder;
+  const support::temporary_folder folder;
   const std::string path = folder.path() / "a: b,c.bin";
   const auto read = [&](const std::string& contents, const std::string& type) {
     std::ofstream(path, std::ios::binary) << contents;
@@ -82,8 +82,8 @@ TEST(Argument, FilesAreRawValuesAndNeverText) {
   EXPECT_EQ(values_in<int>(read(std::string("\1\0\0\0\2\1\0\0", 8), "Pi")), (std::vector{1, 258}));
   EXPECT_EQ(read("1,2\n", "Pc").size(), 4);
   for (const char* wrong : {"", "\1\2\3", "1,2\n", "\357\273\2771;2\r\n", "\x93NUMPY\1\1"})
-    EXPECT_THROW(read(wrong, "Pi"), failure) << wrong;
-  EXPECT_THROW(make("Pi", 8, "file:" + folder.path().string()), failure);
+    EXPECT_THROW(read(wrong, "Pi"), support::failure) << wrong;
+  EXPECT_THROW(make("Pi", 8, "file:" + folder.path().string()), support::failure);
 }
 
 TEST(KernelName, MayLeaveOutWhatIsNotAmbiguous) {
@@ -97,4 +97,4 @@ TEST(KernelName, MayLeaveOutWhatIsNotAmbiguous) {
 }
 
 }  // namespace
-}  // namespace warpmem::cli
+}  // namespace warpmem::lone

@@ -1,0 +1,112 @@
+// `warpmem explain --kernel`.
+#include <gmock/gmock.h>
+
+#include "explain/report.hpp"
+
+namespace warpmem::test {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+using testing::HasSubstr;
+using testing::Not;
+
+class LoneKernel : public testing::Test {
+ protected:
+  LoneKernel() {
+    write_file(source,
+               "\xEF\xBB\xBFtemplate <int Stride> __global__ void pick(const float* in, const int* at, float* out, int "
+               "n) {\r\n"
+               "  if (threadIdx.x < n) out[threadIdx.x] = in[Stride * at[threadIdx.x]];"
+               " // </script><img src=x onerror=\"document.title='run'\"> \x1b[2J \xf6\r\n"
+               "}\r\n"
+               "extern \"C\" __global__ void turn(float* data, int n) {\r\n"
+               "  extern __shared__ float tile[];\r\n"
+               "  tile[threadIdx.x * 4] = data[n];\r\n"
+               "}\r\n");
+  }
+
+  explained pick(const std::string& count, const std::vector<std::string>& more = {}) {
+    std::vector<std::string> arguments = {source,  "--kernel",       "pick<8>", "--grid",  "2,1",      "--block", "32",
+                                          "--arg", "zeros:" + count, "--arg",   "ramp:32", "zeros:32", "--arg=20"};
+    arguments.insert(arguments.end(), more.begin(), more.end());
+    return explain(arguments);
+  }
+
+  support::temporary_folder folder;
+  fs::path source = folder.path() / "it's <b> a kernel.cu";
+};
+
+TEST_F(LoneKernel, FaultsLikeAProgram) {
+  const explained result = pick("100");
+  EXPECT_EQ(result.status, 121);
+  EXPECT_THAT(result.err, HasSubstr("out-of-bounds"));
+  EXPECT_EQ(result.report.at("faults").at(0).at("in_child"), false);
+}
+
+TEST_F(LoneKernel, HonoursFmadAndPrintsNoControlCodes) {
+  // The product is 1 + 2^-11 + 2^-24, whose last bit only a fused addition keeps.
+  const fs::path file = folder.path() / "\x1b[2J.cu";
+  write_file(file, R"(
+    #include <stdio.h>
+    __global__ void k(float x, float y) {
+      asm("mul.f32 %0, %0, %0; add.f32 %0, %0, %1;" : "+f"(x) : "f"(y));
+      printf("%g\n", x);
+      __trap();
+    })");
+  const explained result = explain({file, "-fmad=false", "--kernel", "k", "--grid", "1", "--block", "1", "--arg",
+                                    "1.000244140625", "--arg=-1.00048828125"});
+  EXPECT_EQ(result.out, "0\n");
+  EXPECT_EQ(result.status, 121);
+  EXPECT_THAT(result.err, testing::AllOf(HasSubstr("\\x1b[2J.cu:6"), Not(HasSubstr("\x1b"))));
+}
+
+TEST_F(LoneKernel, HasTheLimitsOfItsArchitecture) {
+  const explained result = explain({source, "--arch", "sm_75", "--kernel", "turn", "--grid", "1", "--block", "1",
+                                    "--shared", "70000", "--arg", "zeros:1", "0"});
+  EXPECT_EQ(result.status, 125);
+  EXPECT_THAT(result.err, HasSubstr("dynamic shared memory, at most 65536"));
+}
+
+TEST_F(LoneKernel, AWrongCallGetsACommandThatWorks) {
+  const explained wrong = explain({source, "--kernel", "turn", "--block", "0", "--arg", "1.5"});
+  EXPECT_EQ(wrong.status, 125);
+  for (const char* problem :
+       {"--grid is missing", "--block takes", "--shared must", "takes 2 arguments", "argument 1"}) {
+    EXPECT_THAT(wrong.err, HasSubstr(problem));
+  }
+  const std::string command = wrong.err.substr(wrong.err.rfind("warpmem explain") + 7);
+  const command_result mended = run_command({"sh", "-c", "\"$0\"" + command, tool_path()});
+  EXPECT_EQ(mended.status, 0) << mended.err;
+  EXPECT_THAT(explain({source}).err, HasSubstr("with --kernel NAME"));
+  EXPECT_THAT(explain({source, "--kernel", "pick"}).err, HasSubstr("one of these:\n  turn\n"));
+}
+
+TEST_F(LoneKernel, TheUsersTextStaysTextInEachFormat) {
+  const fs::path page = folder.path() / "report.html";
+  const explained result = pick("256", {"--html", page});
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_EQ(result.report.at("launches").at(0).at("totals").at("global_load_sectors"), 2 * (3 + 20));
+  EXPECT_EQ(result.report.at("findings").at(0).at("file"), source.string());
+  EXPECT_THAT(result.err, HasSubstr("> \\x1b[2J \\xf6\n"));
+  EXPECT_THAT(read_file(page), Not(HasSubstr("<img")));
+
+  const std::optional<fs::path> chromium = support::find_on_path("chromium");
+  if (!chromium) GTEST_SKIP() << "the page was not drawn: there is no chromium";
+  // Clicks the margin's store, and leaves both pictures' sizes in the title.
+  write_file(page, read_file(page) + R"(<script>
+    const count = what => document.querySelectorAll('#access ' + what).length;
+    const sizes = () => `${count('[data-sector]')} sectors ${count('[data-lanes]')} lanes;`;
+    document.title = sizes();
+    [...document.querySelectorAll('.margin button')].find(button => button.textContent.includes('store')).click();
+    document.title += sizes();</script>)");
+  const command_result drawn =
+      run_command({*chromium, "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
+                   "--user-data-dir=" + (folder.path() / "profile").string(), "--dump-dom", "file://" + page.string()});
+  EXPECT_THAT(drawn.out, HasSubstr("<title>20 sectors 20 lanes;3 sectors 20 lanes;</title>"));
+  EXPECT_THAT(drawn.out, HasSubstr("&lt;/script&gt;&lt;img"));
+  EXPECT_THAT(drawn.out, HasSubstr("it's &lt;b&gt; a kernel.cu"));
+}
+
+}  // namespace
+}  // namespace warpmem::test

@@ -1,0 +1,1 @@
+warpmem_test(lone_test SOURCES argument_test.cpp LINK warpmem_lone)

@@ -1,0 +1,55 @@
+#include "core/command.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "core/device.hpp"
+#include "support/channel.hpp"
+#include "support/printable.hpp"
+
+namespace warpmem::core {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::uint64_t number(const char* name) { return std::strtoull(variable(name).c_str(), nullptr, 10); }
+
+// Before the program can change its environment.
+[[gnu::constructor]] void read_settings() {
+  auto& settings = global<command_settings>();
+  settings.folder = variable(support::variable::folder);
+  settings.errors = variable(support::variable::errors);
+  if (const support::gpu* chosen = support::find_gpu(number(support::variable::architecture))) settings.gpu = chosen;
+  settings.max_instructions = number(support::variable::max_instructions);
+  settings.threads = number(support::variable::threads);
+}
+
+}  // namespace
+
+const command_settings& command() { return global<command_settings>(); }
+
+void tell_command(const support::message& news) { support::tell(command().folder, news); }
+
+support::assembly ask_command(const support::assembly_request& request) {
+  return support::ask(command().folder, request).value_or(support::assembly{"ptxas could not be run", {}, {}});
+}
+
+void report_stop(int status, const std::string& report) {
+  try {
+    if (!support::tell(command().folder, support::stop{getpid(), status, report})) {
+      support::print_message(report);
+    } else if (support::identity_of(STDERR_FILENO) != command().errors) {
+      // A death test reads this process's own output, where a GPU would have put an assertion's text.
+      support::print_message(report.substr(0, report.find('\n')));
+    }
+  } catch (const std::bad_alloc&) {
+    std::fputs("warpmem: the host is out of memory\n", stderr);
+  }
+  std::fflush(stderr);
+}
+
+}  // namespace warpmem::core

@@ -1,0 +1,60 @@
+#include "render/report.hpp"
+
+#include <algorithm>
+
+namespace warpmem::render {
+namespace {
+
+std::string why_nothing_ran(const support::run_outcome& outcome) {
+  if (!outcome.refusals.empty()) return "Every launch was refused.";
+  if (outcome.calls_runtime) return "The program ended before its first launch.";
+  return "The usual cause is a child process with the CUDA runtime linked statically, which warpmem cannot stand in "
+         "for. Build it with -cudart shared, and let it inherit its environment.";
+}
+
+}  // namespace
+
+report::report(profile::journal& journal, support::run_outcome outcome, rules::source_files& sources)
+    : journal(journal), outcome(std::move(outcome)) {
+  rules::checker checker(sources);
+  std::map<std::string, std::size_t> places;
+  journal.read([&](const profile::launch& launch, std::size_t) {
+    checker.add(launch);
+    const auto [entry, is_new] = places.try_emplace(launch.kernel, kernels.size());
+    if (is_new) kernels.push_back({std::make_shared<const profile::launch>(launch)});
+    ++kernels[entry->second].launches;
+    ++launches;
+  });
+  findings = checker.findings();
+  for (auto finding = findings.rbegin(); finding != findings.rend(); ++finding) {
+    kernels[places.at(finding->launch->kernel)].launch = finding->launch;
+  }
+}
+
+std::vector<std::string> closing_remarks(const support::run_outcome& outcome) {
+  std::vector<std::string> remarks;
+  std::uint64_t refused = 0;
+  for (const auto& [launch, count] : outcome.refusals) refused += count;
+  // A single one has been described already.
+  if (refused > 1) remarks.push_back(fmt::format("{} launches were refused.", refused));
+
+  std::uint64_t faults = 0, others = 0;
+  for (const auto& each : outcome.stops) {
+    if (each.is_child) ++(each.status == support::exit_status::fault ? faults : others);
+  }
+  if (faults != 0) {
+    remarks.push_back(
+        fmt::format("{} in child processes. The exit status is the parent's.", rules::amount(faults, "fault")));
+  }
+  if (others != 0) {
+    remarks.push_back(fmt::format(
+        "{} of the child processes stopped at an error or at something unsupported. The exit status is the parent's.",
+        others));
+  }
+  if (!outcome.has_launched && outcome.stops.empty() && outcome.interrupt == 0) {
+    remarks.push_back("no kernel was launched. " + why_nothing_ran(outcome));
+  }
+  return remarks;
+}
+
+}  // namespace warpmem::render
