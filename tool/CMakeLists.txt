@@ -38,17 +38,20 @@ endforeach()
 # Only the executor and the counting run long enough to repay -O3, which takes twice as long to compile. The rest
 # shares a precompiled header, which serves only code with its own flags.
 target_precompile_headers(warpmem_support PRIVATE ${common_headers})
-foreach(target sass profile rules render core cudart signature lone)
+target_compile_options(warpmem_support PRIVATE $<$<CONFIG:Release>:-O1>)
+foreach(target sass profile rules render core cudart cudart12 cudart13 signature lone)
   target_precompile_headers(warpmem_${target} REUSE_FROM warpmem_support)
+  target_compile_options(warpmem_${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
-foreach(target warpmem_support warpmem_sass warpmem_profile warpmem_rules warpmem_render warpmem_core warpmem_cudart
-               warpmem_signature warpmem_lone warpmem_kernel warpmem)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+# These two only read a command line and pass it on.
+foreach(target warpmem_kernel warpmem)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O0>)
 endforeach()
 target_compile_options(warpmem_ptx PRIVATE $<$<CONFIG:Release>:-O2>)
 
 # The files of a module instantiate the same templates, so they compile faster as one.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set_target_properties(warpmem_support warpmem_sass warpmem_model warpmem_profile warpmem_rules
-                        warpmem_render warpmem PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+                        warpmem_render warpmem_core warpmem_cudart warpmem
+                        PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()

@@ -4,8 +4,6 @@ add_executable(warpmem commands.cpp lone_kernel.cpp main.cpp nvcc.cpp program.cp
 target_link_libraries(warpmem PRIVATE warpmem_signature warpmem_render CLI11::CLI11)
 target_compile_definitions(warpmem PRIVATE WARPMEM_VERSION="${PROJECT_VERSION}"
                                            $<TARGET_PROPERTY:warpmem_executor,INTERFACE_COMPILE_DEFINITIONS>)
-# Optimising CLI11 takes most of a minute and gains nothing.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # The command looks for its runtime in ../lib/warpmem, so a prefix can be moved.
 add_dependencies(warpmem warpmem_cudart12 warpmem_cudart13 warpmem_kernel)

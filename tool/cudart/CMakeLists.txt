@@ -3,7 +3,9 @@ include(exports.cmake)
 add_library(warpmem_cudart OBJECT
   copies.cpp device.cpp errors.cpp graphs.cpp launches.cpp memory.cpp registry.cpp streams.cpp unsupported_calls.cpp)
 target_include_directories(warpmem_cudart SYSTEM PRIVATE ${generated})
-target_link_libraries(warpmem_cudart PUBLIC warpmem_core PRIVATE fmt::fmt)
+target_link_libraries(warpmem_cudart PUBLIC warpmem_core fmt::fmt)
+# It defines weakly what the other files define.
+set_source_files_properties(unsupported_calls.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The file has a name of its own, so that nothing finds it by accident, and the real runtime's soname and symbol
 # version, so that once it is preloaded the real one is not loaded.

@@ -78,6 +78,31 @@ namespace {
 constexpr const char* settings_file = "recording";
 constexpr const char* launches_file = "launches";
 
+// An entry's size stands before and after it. A process that is killed while it writes leaves one where they differ.
+using entry_size = std::uint32_t;
+constexpr entry_size max_entry_bytes = 1 << 30;
+
+std::string make_entry(const launch& ended) {
+  const std::string body = support::to_bytes(ended);
+  const std::string size = support::to_bytes(static_cast<entry_size>(body.size()));
+  return size + body + size;
+}
+
+std::string read_bytes(std::istream& file, std::size_t count) {
+  std::string bytes(count, '\0');
+  bytes.resize(file.read(bytes.data(), static_cast<std::streamsize>(count)).gcount());
+  return bytes;
+}
+
+std::optional<launch> read_entry(std::istream& file) {
+  const std::string header = read_bytes(file, sizeof(entry_size));
+  const std::optional<entry_size> size = support::from_bytes<entry_size>(header);
+  if (!size || *size > max_entry_bytes) return std::nullopt;
+  std::string body = read_bytes(file, *size);
+  if (read_bytes(file, sizeof(entry_size)) != header) return std::nullopt;
+  return support::from_bytes<launch>(std::move(body));
+}
+
 }  // namespace
 
 journal::journal(const std::filesystem::path& folder, const settings& chosen) {
@@ -89,16 +114,13 @@ journal::journal(const std::filesystem::path& folder, const settings& chosen) {
 void journal::read(const std::function<void(const launch&, std::size_t)>& visit) {
   file_.clear();
   file_.seekg(0);
-  cereal::BinaryInputArchive archive(file_);
-  launch next;
   for (std::size_t position = 0; position < count_; ++position) {
-    try {
-      archive(next);
-    } catch (const cereal::Exception&) {
+    const std::optional<launch> next = read_entry(file_);
+    if (!next) {
       count_ = position;
       return;
     }
-    visit(next, position);
+    visit(*next, position);
   }
 }
 
@@ -107,7 +129,7 @@ std::optional<settings> recording_settings(const std::filesystem::path& folder) 
 }
 
 void append_to_journal(const std::filesystem::path& folder, const launch& ended) {
-  const std::string entry = support::to_bytes(ended);
+  const std::string entry = make_entry(ended);
   const support::descriptor file(open((folder / launches_file).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   if (!file.is_open() && errno == ENOENT) return;  // the process has outlived the command
   // One write, so that the entries of a program's child processes do not mix.

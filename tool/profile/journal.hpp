@@ -23,7 +23,7 @@ class journal {
   // Asks the processes that are given this folder to record. Throws failure.
   journal(const std::filesystem::path& folder, const settings& chosen);
 
-  // Calls `visit` with each launch and its position, from 0. Leaves out an entry that a crash cut short, and those
+  // Calls `visit` with each launch and its position, from 0. Stops at an entry that a crash cut short, and at those
   // that were added after the first reading.
   void read(const std::function<void(const launch&, std::size_t)>& visit);
 

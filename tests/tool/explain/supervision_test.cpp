@@ -65,6 +65,14 @@ TEST(Supervision, CountsDoNotDependOnWhatTheProgramDoesToItself) {
   EXPECT_EQ(explain({program(), "--", "without-environment"}).report, usual);
 }
 
+TEST(Supervision, RunningOutOfMemoryIsAnErrorThatKeepsTheReport) {
+  const explained result = explain_script(R"(ulimit -d 200000; exec "$0" hungry)");
+  EXPECT_EQ(result.status, 125);
+  EXPECT_THAT(result.err, testing::StartsWith("warpmem: the host is out of memory\n"));
+  EXPECT_EQ(result.report.at("faults").at(0).at("kind"), "error");
+  EXPECT_GE(result.report.at("launches").size(), 5);
+}
+
 using Interrupt = testing::TestWithParam<int>;
 TEST_P(Interrupt, ReportsAndLeavesNothingBehind) {
   const support::temporary_folder folder, temporary;

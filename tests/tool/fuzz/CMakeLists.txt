@@ -1,5 +1,6 @@
 add_library(warpmem_fuzz_targets STATIC targets.cpp)
 target_link_libraries(warpmem_fuzz_targets PUBLIC warpmem_executor)
+target_compile_options(warpmem_fuzz_targets PRIVATE -O0)
 warpmem_test(fuzz_corpus_test SOURCES corpus_test.cpp LINK warpmem_fuzz_targets)
 
 # These link only with Clang. docs/architecture-tool.md has the commands.

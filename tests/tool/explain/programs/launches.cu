@@ -13,6 +13,12 @@ __global__ void neighbours(int* data) {
   __syncwarp();
   data[threadIdx.x] = tile[threadIdx.x];
 }
+// A block of 1,024 threads takes 400 MB.
+__global__ void hungry(int* data) {
+  volatile int values[100000];
+  values[data[0]] = 1;
+  data[1] = values[data[2]];
+}
 
 int main(int argc, char** argv) {
   const char* ending = argc > 1 ? argv[1] : "0";
@@ -32,6 +38,7 @@ int main(int argc, char** argv) {
   if (is("fault")) spaced<<<101, 32>>>(data);
   for (int i = 0; is("refused") && i < 3; ++i) spaced<<<1, 2048>>>(data);
   for (int i = 0; is("many") && i < 20000; ++i) neighbours<<<1, 32>>>(data);
+  if (is("hungry")) hungry<<<4, 1024>>>(data);
   if (is("never")) sigsuspend(&no_signals);
   return static_cast<int>(strtol(ending, nullptr, 10));
 }
