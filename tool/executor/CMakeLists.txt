@@ -2,7 +2,7 @@ set(machine
   access.cpp async_copies.cpp barriers.cpp block.cpp collectives.cpp data_type.cpp jumps.cpp launch.cpp mbarriers.cpp
   memory.cpp observer_list.cpp report.cpp warp.cpp)
 set(lowering
-  builder.cpp control_flow.cpp fusion.cpp loaded_module.cpp local_objects.cpp lower_kernel.cpp registers.cpp)
+  builder.cpp control_flow.cpp fusion.cpp loaded_module.cpp local_objects.cpp lower_kernel.cpp registers.cpp uses.cpp)
 set(instructions
   async_copy.cpp atomic.cpp bits.cpp compare.cpp control.cpp convert.cpp float.cpp half.cpp integer.cpp load_store.cpp
   move.cpp opcodes.cpp packed_integer.cpp soft_float.cpp special_registers.cpp synchronize.cpp system_calls.cpp

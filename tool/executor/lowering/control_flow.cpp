@@ -1,7 +1,6 @@
 #include "executor/lowering/control_flow.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace warpmem::executor {
 namespace {
@@ -9,7 +8,6 @@ namespace {
 constexpr unsigned max_loop_depth = 256;
 constexpr std::uint32_t unvisited = 0;
 constexpr std::uint32_t excluded = UINT32_MAX;
-constexpr std::uint32_t unreached = UINT32_MAX;
 
 bool is_branch(const ptx::instruction& each) { return each.opcode == "bra" || each.opcode == "brx"; }
 bool ends_block(const ptx::instruction& each) {
@@ -45,42 +43,6 @@ control_flow::control_flow(const ptx::function& source) : source_(source) {
   order_.assign(blocks.size(), unvisited);
   low_.resize(blocks.size());
   lay_out({0}, 0);
-  find_dominators();
-}
-
-// Cooper, Harvey and Kennedy's iteration. It needs each block to come after its dominators, as in the layout.
-void control_flow::find_dominators() {
-  position_.assign(blocks.size(), unreached);
-  dominator_.assign(blocks.size(), unreached);
-  for (std::uint32_t i = 0; i < layout.size(); ++i) {
-    if (!layout[i].is_loop_end) position_[layout[i].block] = i;
-  }
-  const auto common_dominator = [&](std::uint32_t a, std::uint32_t b) {
-    while (a != b) {
-      std::uint32_t& later = position_[a] > position_[b] ? a : b;
-      later = dominator_[later];
-    }
-    return a;
-  };
-  dominator_[0] = 0;
-  for (bool has_changed = true; std::exchange(has_changed, false);) {
-    for (const auto& [block, is_loop_end] : layout) {
-      if (is_loop_end) continue;
-      for (const std::uint32_t next : blocks[block].successors) {
-        const std::uint32_t found = dominator_[next] == unreached ? block : common_dominator(block, dominator_[next]);
-        has_changed |= std::exchange(dominator_[next], found) != found;
-      }
-    }
-  }
-}
-
-bool control_flow::dominates(std::uint32_t earlier, std::uint32_t later) const {
-  const std::uint32_t sought = block_at_[earlier];
-  std::uint32_t block = block_at_[later];
-  if (block == sought) return earlier < later;
-  if (position_[block] == unreached) return false;
-  while (position_[block] > position_[sought]) block = dominator_[block];
-  return block == sought;
 }
 
 std::vector<std::uint32_t> control_flow::targets(const ptx::instruction& branch) const {

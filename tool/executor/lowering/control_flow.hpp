@@ -31,16 +31,12 @@ class control_flow {
 
   // The blocks that a `bra` or `brx` names, in order. Throws ptx::syntax_error.
   [[nodiscard]] std::vector<std::uint32_t> targets(const ptx::instruction& branch) const;
-  // Whether the instruction `later` can be reached only by way of the instruction `earlier`.
-  [[nodiscard]] bool dominates(std::uint32_t earlier, std::uint32_t later) const;
 
  private:
-  void find_dominators();
   void lay_out(const std::vector<std::uint32_t>& roots, unsigned depth);
 
   const ptx::function& source_;
-  std::vector<std::uint32_t> block_at_;              // by instruction
-  std::vector<std::uint32_t> position_, dominator_;  // by block: its place in the layout, and its nearest dominator
+  std::vector<std::uint32_t> block_at_;  // by instruction
   std::vector<std::uint32_t> order_, low_;
 };
 

@@ -2,18 +2,13 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
-#include "executor/lowering/registers.hpp"
+#include "executor/lowering/uses.hpp"
 #include "ptx/parser.hpp"
 
 namespace warpmem::executor {
 namespace {
-
-struct register_uses {
-  unsigned writes = 0;
-  std::vector<std::pair<std::uint32_t, std::size_t>> reads;  // the instruction, and its operand
-};
-using use_table = std::unordered_map<std::string_view, register_uses>;
 
 struct sum {
   std::uint32_t instruction = 0;
@@ -25,6 +20,8 @@ struct product {
   std::uint32_t instruction = 0;
   std::vector<sum> sums;
   bool is_fused = true;
+
+  [[nodiscard]] bool has_one_use() const { return sums.size() == 1; }
 };
 
 bool is_unrounded(const ptx::instruction& each) {
@@ -35,21 +32,22 @@ bool is_unrounded(const ptx::instruction& each) {
                      [](const std::string& modifier) { return modifier == "ftz" || modifier == "sat"; });
 }
 
-// Collects the sums that the result of an instruction reaches. Returns false if it reaches anything else, or if a use
-// may see it from an earlier turn of a loop, by when the factors have changed.
-bool collect_sums(const ptx::function& source, const control_flow& flow, const use_table& uses,
-                  const ptx::instruction& multiply, std::uint32_t writer, bool is_negated, unsigned depth,
-                  std::vector<sum>& sums) {
+// Collects the sums that the result of the instruction `writer` reaches. Returns false if it reaches anything else.
+bool collect_sums(const ptx::function& source, const use_table& uses, const ptx::instruction& multiply,
+                  std::uint32_t writer, bool is_negated, unsigned depth, std::vector<sum>& sums) {
+  constexpr unsigned max_copies = 8;
   const ptx::instruction& from = source.instructions[writer];
-  if (from.guard || from.operands[0].kind != ptx::operand::form::name || depth > 8) return false;
-  const auto found = uses.find(from.operands[0].name);
-  if (found == uses.end() || found->second.writes != 1) return false;
-  for (const auto& [index, position] : found->second.reads) {
+  if (from.guard || from.operands[0].kind != ptx::operand::form::name) return false;
+  const result_uses& result = uses.of_result[writer];
+  // A copy stays in its run, or else the product could be made again before the copy is used.
+  const bool may_leave_run =
+      depth == 0 && (uses.is_constant(multiply.operands[1]) || uses.is_constant(multiply.operands[2]));
+  if (!result.is_complete || (result.leaves_run && !may_leave_run) || depth > max_copies) return false;
+  for (const auto& [index, position] : result.reads) {
     const ptx::instruction& user = source.instructions[index];
     if (position == 0 || user.operands[position].kind != ptx::operand::form::name) return false;
-    if (!flow.dominates(writer, index)) return false;
     if ((user.opcode == "mov" || user.opcode == "neg") && user.operands.size() == 2) {
-      if (!collect_sums(source, flow, uses, multiply, index, is_negated != (user.opcode == "neg"), depth + 1, sums)) {
+      if (!collect_sums(source, uses, multiply, index, is_negated != (user.opcode == "neg"), depth + 1, sums)) {
         return false;
       }
     } else if ((user.opcode == "add" || user.opcode == "sub") && is_unrounded(user) &&
@@ -62,40 +60,42 @@ bool collect_sums(const ptx::function& source, const control_flow& flow, const u
   return true;
 }
 
+// A sum takes only one product. Those with a single use choose first, and between equals the first operand wins.
+void choose_between_rivals(std::vector<product>& products) {
+  std::ranges::stable_partition(products, &product::has_one_use);
+  struct claim {
+    product* by = nullptr;
+    std::size_t operand = 0;
+  };
+  std::unordered_map<std::uint32_t, claim> claims;  // by sum
+  for (product& each : products) {
+    each.is_fused = std::ranges::none_of(each.sums, [&](const sum& use) {
+      const claim& rival = claims[use.instruction];
+      if (rival.by == nullptr || !rival.by->is_fused) return false;
+      return rival.by->has_one_use() != each.has_one_use() || rival.operand < use.operand;
+    });
+    if (!each.is_fused) continue;
+    // This also leaves a product that is both operands of a sum unfused.
+    for (const sum& use : each.sums) {
+      const claim beaten = std::exchange(claims[use.instruction], {&each, use.operand});
+      if (beaten.by != nullptr) beaten.by->is_fused = false;
+    }
+  }
+}
+
 std::vector<product> find_products(const ptx::function& source, const control_flow& flow) {
   const auto is_candidate = [](const ptx::instruction& each) {
     return each.opcode == "mul" && is_unrounded(each) && !each.has("sat");
   };
   if (std::ranges::none_of(source.instructions, is_candidate)) return {};
-  use_table uses;
-  for (std::uint32_t i = 0; i < source.instructions.size(); ++i) {
-    for_each_name(source.instructions[i], [&](const std::string& name, std::size_t position, bool is_written) {
-      is_written ? void(++uses[name].writes) : void(uses[name].reads.emplace_back(i, position));
-    });
-  }
+  const use_table uses = find_uses(source, flow);
   std::vector<product> products;
   for (std::uint32_t i = 0; i < source.instructions.size(); ++i) {
     const ptx::instruction& each = source.instructions[i];
     product found{i, {}, true};
-    if (is_candidate(each) && collect_sums(source, flow, uses, each, i, false, 0, found.sums))
-      products.push_back(found);
+    if (is_candidate(each) && collect_sums(source, uses, each, i, false, 0, found.sums)) products.push_back(found);
   }
-
-  std::unordered_map<std::uint32_t, std::pair<product*, std::size_t>> claims;
-  for (product& each : products) {
-    for (const sum& use : each.sums) {
-      auto& [rival, rival_operand] = claims[use.instruction];
-      if (!each.is_fused) break;
-      if (rival != nullptr && rival->is_fused) {
-        const bool wins =
-            std::pair(each.sums.size() > 1, use.operand) < std::pair(rival->sums.size() > 1, rival_operand);
-        (wins ? rival : &each)->is_fused = false;
-        if (!wins) continue;
-      }
-      rival = &each;
-      rival_operand = use.operand;
-    }
-  }
+  choose_between_rivals(products);
   return products;
 }
 
