@@ -37,6 +37,10 @@ void expect_close(const std::string& printed, const std::string& recorded) {
 class recorded_program : public testing::TestWithParam<std::string> {};
 
 TEST_P(recorded_program, prints_what_the_gpu_printed) {
+  if (GetParam().starts_with("generated") && !WARPMEM_HAS_PYTHON) GTEST_SKIP() << "The generator needs Python 3.";
+  if (GetParam() == "generated" && !std::string_view(WARPMEM_CUDA_VERSION).starts_with("13.0")) {
+    GTEST_SKIP() << "It was recorded with nvcc 13.0, and another may fuse other products.";
+  }
   const command_result result = run_tool({"run", program_path(GetParam())});
   EXPECT_EQ(result.status, 0);
   for (const std::string& line : split(result.err, '\n')) EXPECT_THAT(line, HasSubstr(" refused"));
@@ -47,7 +51,7 @@ TEST_P(recorded_program, prints_what_the_gpu_printed) {
       split(read_file(source_path("tests/tool/recorded/" + GetParam() + (differs ? "_cuda12.txt" : ".txt"))), '\n');
   ASSERT_EQ(printed.size(), recorded.size());
   for (std::size_t i = 0; i < printed.size(); ++i) {
-    if (recorded[i].find('~') != std::string::npos) {
+    if (recorded[i].find(" ~ ") != std::string::npos) {
       expect_close(printed[i], recorded[i]);
     } else {
       EXPECT_EQ(printed[i], recorded[i]);
@@ -57,9 +61,9 @@ TEST_P(recorded_program, prints_what_the_gpu_printed) {
 
 INSTANTIATE_TEST_SUITE_P(all, recorded_program,
                          testing::Values("algorithms", "argument_checks", "capture_rules", "cooperation",
-                                         "cooperation_debug", "fusion", "fusion_off", "graph_rules",
-                                         "graph_rules_per_thread", "instructions", "language", "language_debug",
-                                         "runtime_calls"),
+                                         "cooperation_debug", "fusion", "fusion_off", "generated", "generated_unfused",
+                                         "graph_rules", "graph_rules_per_thread", "instructions", "language",
+                                         "language_debug", "runtime_calls"),
                          [](const auto& info) { return info.param; });
 
 // "faults.cu:N", for the line that ends in this comment.
