@@ -1,22 +1,28 @@
 set(machine
   access.cpp async_copies.cpp barriers.cpp block.cpp collectives.cpp data_type.cpp jumps.cpp launch.cpp mbarriers.cpp
   memory.cpp observer_list.cpp report.cpp warp.cpp)
-set(lowering
-  builder.cpp control_flow.cpp fusion.cpp loaded_module.cpp local_objects.cpp lower_kernel.cpp registers.cpp uses.cpp)
+set(lowering control_flow.cpp fusion.cpp loaded_module.cpp local_objects.cpp lower_kernel.cpp registers.cpp uses.cpp)
 set(instructions
   async_copy.cpp atomic.cpp bits.cpp compare.cpp control.cpp convert.cpp float.cpp half.cpp integer.cpp load_store.cpp
   move.cpp opcodes.cpp packed_integer.cpp soft_float.cpp special_registers.cpp synchronize.cpp system_calls.cpp
   texture.cpp)
+foreach(layer machine lowering instructions)
+  list(TRANSFORM ${layer} PREPEND ${layer}/)
+endforeach()
+
+# Lowering runs once for each kernel, so it does not repay -O3. The builder has handlers, which do.
+add_library(warpmem_lowering OBJECT device.cpp ${lowering})
+target_link_libraries(warpmem_lowering PRIVATE warpmem_ptx)
+target_compile_options(warpmem_lowering PRIVATE $<$<CONFIG:Release>:-O1>)
+warpmem_module(executor SOURCES ${machine} lowering/builder.cpp ${instructions} $<TARGET_OBJECTS:warpmem_lowering>
+               LINK warpmem_ptx Threads::Threads)
 
 # Each layer is compiled as one unit, since its files would spend most of their time on the same headers. So the
 # private names of a layer's files must differ.
-foreach(layer machine lowering instructions)
-  list(TRANSFORM ${layer} PREPEND ${layer}/)
-  set_source_files_properties(${${layer}} PROPERTIES UNITY_GROUP ${layer})
-endforeach()
-set_source_files_properties(device.cpp PROPERTIES UNITY_GROUP lowering)
-warpmem_module(executor SOURCES device.cpp ${machine} ${lowering} ${instructions} LINK warpmem_ptx Threads::Threads)
+set_source_files_properties(${machine} lowering/builder.cpp PROPERTIES UNITY_GROUP machine)
+set_source_files_properties(${instructions} PROPERTIES UNITY_GROUP instructions)
 set_target_properties(warpmem_executor PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_target_properties(warpmem_lowering PROPERTIES UNITY_BUILD ON)
 
 # A register is read as whatever type an instruction names, and only the executor decides what is fused.
 target_compile_options(warpmem_executor PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math)
