@@ -10,7 +10,7 @@ namespace {
 
 struct event {
   unsigned flags = 0;
-  ticket reached{};
+  std::shared_ptr<ticket> reached = std::make_shared<ticket>();
   std::optional<std::chrono::steady_clock::time_point> time{};
   capture_point captured{};  // if that is where it was last recorded
 };
@@ -23,13 +23,19 @@ cudaError_t with_event(cudaEvent_t handle, const Body& body) {
   return found != nullptr ? body(*found) : cudaErrorInvalidResourceHandle;
 }
 
-work stamp(cudaEvent_t handle) {
-  return [handle] {
+step record_step(cudaEvent_t handle, const event& recorded) {
+  const work stamp = [handle] {
     event* found = global<event_table>().find(handle);
     if (found == nullptr) return;
     found->time = std::chrono::steady_clock::now();
-    found->captured = {};
+    // A graph's record replaces a place in a capture that is over.
+    if (found->captured.within != nullptr && found->captured.within->has_ended()) found->captured = {};
   };
+  return {.run = stamp, .records = recorded.reached};
+}
+
+step wait_step(const event& awaited) {
+  return {.run = [] {}, .awaits = awaited.reached};
 }
 
 // A place in a capture is never reached, even once the graph runs.
@@ -63,10 +69,10 @@ cudaError_t record_event(cudaEvent_t handle, cudaStream_t in, unsigned flags) {
       if (const cudaError_t status = check_open(target); status != cudaSuccess) return status;
       if (flags == cudaEventRecordExternal) {
         if (!target.is_capturing()) return cudaErrorIllegalState;
-        return capture_work(target, operation::of(cudaGraphNodeTypeEventRecord, stamp(handle)));
+        return capture_work(target, {cudaGraphNodeTypeEventRecord, {record_step(handle, recorded)}});
       }
       recorded.captured = target.captured;
-      if (!target.is_capturing()) recorded.reached = enqueue(target, {stamp(handle)});
+      if (!target.is_capturing()) enqueue(target, record_step(handle, recorded));
       return cudaSuccess;
     });
   });
@@ -78,14 +84,15 @@ cudaError_t wait_for_event(cudaStream_t in, cudaEvent_t handle, unsigned flags) 
     return with_stream(in, [&](stream& waiting) {
       if (const cudaError_t status = check_open(waiting); status != cudaSuccess) return status;
       if (flags == cudaEventWaitExternal) {
-        return waiting.is_capturing() ? capture_work(waiting, {cudaGraphNodeTypeWaitEvent}) : cudaErrorIllegalState;
+        if (!waiting.is_capturing()) return cudaErrorIllegalState;
+        return capture_work(waiting, {cudaGraphNodeTypeWaitEvent, {wait_step(awaited)}});
       }
       if (awaited.captured.within != nullptr) return follow_captured(waiting, awaited.captured);
       if (waiting.is_capturing()) {
-        const bool was_recorded = awaited.time || awaited.reached != nullptr;
+        const bool was_recorded = awaited.time || *awaited.reached != nullptr;
         return was_recorded ? refuse_work(in, cudaErrorStreamCaptureIsolation) : cudaSuccess;
       }
-      enqueue(waiting, {[] {}}, awaited.reached);
+      enqueue(waiting, wait_step(awaited));
       return cudaSuccess;
     });
   });
@@ -94,7 +101,7 @@ cudaError_t wait_for_event(cudaStream_t in, cudaEvent_t handle, unsigned flags) 
 cudaError_t synchronize_event(cudaEvent_t handle) {
   return with_event(handle, [](const event& awaited) {
     const cudaError_t status = check_observable(awaited);
-    if (status == cudaSuccess) wait_for({awaited.reached});
+    if (status == cudaSuccess) wait_for({*awaited.reached});
     return status;
   });
 }
@@ -103,7 +110,7 @@ cudaError_t query_event(cudaEvent_t handle) {
   return with_event(handle, [](const event& asked) {
     if (const cudaError_t status = check_observable(asked); status != cudaSuccess) return status;
     flush_printed();
-    return has_ended(asked.reached) ? cudaSuccess : cudaErrorNotReady;
+    return has_ended(*asked.reached) ? cudaSuccess : cudaErrorNotReady;
   });
 }
 
@@ -114,7 +121,7 @@ cudaError_t elapsed_time(float* milliseconds, cudaEvent_t start, cudaEvent_t end
         if (const cudaError_t status = check_not_captured(*each); status != cudaSuccess) return status;
       }
       if (((first.flags | last.flags) & cudaEventDisableTiming) != 0) return cudaErrorInvalidResourceHandle;
-      if (!has_ended(first.reached) || !has_ended(last.reached)) return cudaErrorNotReady;
+      if (!has_ended(*first.reached) || !has_ended(*last.reached)) return cudaErrorNotReady;
       if (!first.time || !last.time) return cudaErrorInvalidResourceHandle;
       return give(milliseconds, std::chrono::duration<float, std::milli>(*last.time - *first.time).count());
     });

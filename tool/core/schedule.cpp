@@ -56,8 +56,8 @@ void run_host_functions(ticket next) {
     runs_host_function = true;
     next->what.run();
     runs_host_function = false;
-    enter([&] {
-      mark_ended(*next);
+    enter([&, ended = std::exchange(next, nullptr)] {
+      mark_ended(*ended);
       next = run_ready_jobs();
       flush_printed();
       global<job_queue>().has_host_thread = next != nullptr;

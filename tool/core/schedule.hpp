@@ -10,14 +10,16 @@ namespace warpmem::core {
 
 using work = std::function<void()>;
 
-struct step {
-  work run;
-  bool is_host_function = false;
-};
-
 // Stands for a step that may not have ended. Null stands for one that has.
 struct job;
 using ticket = std::shared_ptr<job>;
+
+struct step {
+  work run;
+  bool is_host_function = false;
+  // For an event's record or wait, which take effect when they are issued: the event's latest record.
+  std::shared_ptr<ticket> records{}, awaits{};
+};
 
 ticket schedule(step what, std::vector<ticket> after);
 

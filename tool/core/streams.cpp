@@ -90,10 +90,12 @@ std::vector<ticket> work_before(const stream& target) {
   return before;
 }
 
-ticket enqueue(stream& target, step what, const ticket& also_after) {
+ticket enqueue(stream& target, step what) {
   std::vector<ticket> before = work_before(target);
-  if (also_after != nullptr) before.push_back(also_after);
+  if (what.awaits != nullptr) before.push_back(*what.awaits);
+  const std::shared_ptr<ticket> record = std::move(what.records);
   target.last = schedule(std::move(what), std::move(before));
+  if (record != nullptr) *record = target.last;
   if (target.is_legacy || is_idle()) streams().blocking_work.clear();
   if (target.is_blocking() && target.last != nullptr) streams().blocking_work[target.handle] = target.last;
   return target.last;

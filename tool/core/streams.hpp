@@ -46,7 +46,7 @@ cudaError_t refuse_work(cudaStream_t handle, cudaError_t error);
 // What the next work in the stream would have to wait for.
 std::vector<ticket> work_before(const stream& target);
 // Adds a step to a stream that is not capturing.
-ticket enqueue(stream& target, step what, const ticket& also_after = {});
+ticket enqueue(stream& target, step what);
 
 cudaError_t create_stream(cudaStream_t* made, unsigned flags, int priority);
 cudaError_t destroy_stream(cudaStream_t handle);

@@ -53,16 +53,33 @@ void in_child(void (*action)()) {
   std::printf("child %d\n", status);
 }
 
+std::atomic<bool> may_return;
+
+void hold_stream(void*) {
+  while (!may_return) std::this_thread::yield();
+}
+
+void record_behind_host_node() {
+  cudaEvent_t event = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t instance = nullptr;
+  cudaEventCreate(&event);
+  cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+  cudaLaunchHostFunc(cudaStreamPerThread, hold_stream, nullptr);
+  say<<<1, 1, 0, cudaStreamPerThread>>>(2);
+  cudaEventRecordWithFlags(event, cudaStreamPerThread, cudaEventRecordExternal);
+  cudaStreamEndCapture(cudaStreamPerThread, &graph);
+  cudaGraphInstantiate(&instance, graph, 0);
+  cudaGraphLaunch(instance, cudaStreamPerThread);
+  show("query", cudaEventQuery(event));
+  may_return = true;
+  show("wait", cudaEventSynchronize(event));
+}
+
 void copy_behind_host_function() {
-  static std::atomic<bool> may_return;
   int* device = nullptr;
   cudaMallocAsync(&device, sizeof(int), nullptr);
-  cudaLaunchHostFunc(
-      nullptr,
-      [](void*) {
-        while (!may_return) std::this_thread::yield();
-      },
-      nullptr);
+  cudaLaunchHostFunc(nullptr, hold_stream, nullptr);
   int pageable = 5;
   cudaMemcpyAsync(device, &pageable, sizeof pageable, cudaMemcpyHostToDevice);
   pageable = 6;
@@ -99,4 +116,5 @@ int main(int, char** arguments) {
     launcher.join();
   }
   if (what == "host_function") copy_behind_host_function();
+  if (what == "host_node") record_behind_host_node();
 }

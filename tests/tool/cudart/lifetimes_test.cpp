@@ -35,5 +35,9 @@ TEST(host_function, holds_copies_back_but_pageable_memory_is_done_with_when_the_
   EXPECT_EQ(lifetime("host_function"), "kernel 1\nquery cudaErrorNotReady\ncopied 5\n");
 }
 
+TEST(host_function, in_a_graph_holds_back_the_nodes_after_it) {
+  EXPECT_EQ(lifetime("host_node"), "kernel 1\nquery cudaErrorNotReady\nkernel 2\nwait cudaSuccess\n");
+}
+
 }  // namespace
 }  // namespace warpmem::test

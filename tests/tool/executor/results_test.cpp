@@ -61,6 +61,32 @@ TEST_F(fusion, a_product_from_an_earlier_turn_keeps_its_factors) {
   EXPECT_THAT((std::array{word(1), word(2), word(3)}), ElementsAre(102, 102, 102));
 }
 
+// (1 + 2^-12)^2 - 1 is 2^-11 + 2^-24 if it is fused, and 2^-11 if the product is rounded first.
+TEST_F(fusion, crosses_a_branch_only_with_a_constant_factor) {
+  const auto is_fused = [&](const std::string& factor, const std::string& between) {
+    run("st.u32 [data], 0x3F800800; ld.f32 %r1, [data]; setp.eq.u32 %p1, id, 99; mul.f32 %r2, %r1, " + factor + ";" +
+        between + "sub.f32 %r3, %r2, 1.0; st.f32 [data], %r3;");
+    EXPECT_THAT(word(0), testing::AnyOf(0x3a000000, 0x3a000400));
+    return word(0) == 0x3a000400;
+  };
+  EXPECT_TRUE(is_fused("%r1", ""));
+  EXPECT_TRUE(is_fused("%r1", "bra next; next:"));
+  EXPECT_FALSE(is_fused("%r1", "@%p1 ret;"));
+  EXPECT_TRUE(is_fused("0f3F800800", "@%p1 ret;"));
+}
+
+using printing = kernel_fixture;
+
+TEST_F(printing, a_negative_precision_counts_as_none) {
+  declarations = ".extern .func vprintf(.param .b64 a, .param .b64 b); .global .b8 format[5] = {37, 46, 42, 102};";
+  std::string printed;
+  machine.settings.on_print = [&](std::string_view text) { printed += text; };
+  run("st.u32 [data], -1; st.f64 [data+8], 1.5;"
+      "{ .param .b64 a; .param .b64 b; st.param.b64 [a], format; st.param.b64 [b], data; call vprintf, (a, b); }",
+      {}, {1});
+  EXPECT_EQ(printed, "1.500000");
+}
+
 using spaces = kernel_fixture;
 
 TEST_F(spaces, a_constant_address_fits_in_32_bits) {
