@@ -1,4 +1,6 @@
 // Results that depend on how PTX is linked and lowered. What single instructions give is in ../recorded.
+#include <fmt/format.h>
+
 #include "kernel_fixture.hpp"
 
 namespace warpmem::executor {
@@ -8,15 +10,15 @@ using testing::ElementsAre;
 using linking = kernel_fixture;
 
 TEST_F(linking, weak_variables_are_one_and_internal_ones_are_not) {
-  for (const std::string space : {".global", ".shared"}) {
-    const std::string variables = ".weak " + space + " .u32 one; " + space + " .u32 each;";
-    const auto store = [&](const std::string& value) {
-      return "st" + space + ".u32 [one], " + value + "; st" + space + ".u32 [each], " + value + ";";
-    };
+  for (const char* space : {"global", "shared"}) {
+    const std::string variables = fmt::format(".weak .{0} .u32 one; .{0} .u32 each;", space);
     declarations = variables + ".extern .func f();";
-    other_units = {variables + ".visible .func f() {" + store("2") + "ret; }"};
-    run(store("1") + "call f; ld" + space + ".u32 %r1, [one]; ld" + space + ".u32 %r2, [each];" +
-        "st.v2.u32 [data], {%r1, %r2};");
+    other_units = {variables +
+                   fmt::format(".visible .func f() {{ st.{0}.u32 [one], 2; st.{0}.u32 [each], 2; }}", space)};
+    run(
+        fmt::format("st.{0}.u32 [one], 1; st.{0}.u32 [each], 1; call f; ld.{0}.u32 %r1, [one]; ld.{0}.u32 %r2, [each];"
+                    "st.v2.u32 [data], {{%r1, %r2}};",
+                    space));
     EXPECT_THAT((std::array{word(0), word(1)}), ElementsAre(2, 1)) << space;
   }
 }

@@ -174,7 +174,7 @@ cudaGraph_t new_graph() {
 }
 
 cudaGraphNode_t add_kernel(cudaGraph_t graph, void (*kernel)(int*, int), int amount, cudaGraphNode_t after = nullptr) {
-  void* arguments[] = {&sum, &amount};
+  void* arguments[] = {static_cast<void*>(&sum), &amount};
   const cudaKernelNodeParams launch{reinterpret_cast<void*>(kernel), 1, 1, 0, arguments, nullptr};
   cudaGraphNode_t made = nullptr;
   check(cudaGraphAddKernelNode(&made, graph, &after, after != nullptr ? 1 : 0, &launch));
@@ -199,7 +199,7 @@ void building() {
   SHOW(cudaGraphAddMemsetNode(&node, graph, nullptr, 0, &none));
   SHOW(cudaGraphAddMemcpyNode1D(&node, graph, nullptr, 0, data, data + 8, 0, cudaMemcpyDefault));
   int amount = 7;
-  void* arguments[] = {&sum, &amount};
+  void* arguments[] = {static_cast<void*>(&sum), &amount};
   const cudaKernelNodeParams launch{reinterpret_cast<void*>(add), 1, 1, 0, arguments, nullptr};
   SHOW(cudaGraphKernelNodeSetParams(empty, &launch));
   cudaGraphExec_t instance = nullptr;

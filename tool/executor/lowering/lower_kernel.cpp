@@ -110,7 +110,7 @@ class kernel_lowering final : lowering_context {
     };
     for (const ptx::module& unit : module_.units()) {
       for (const ptx::variable& each : unit.variables()) {
-        if (each.space == state_space::shared && &linked(each, &unit) == &each) add(each);
+        if (each.space == state_space::shared && linked(&each, &unit) == &each) add(each);
       }
     }
     for (const function_reference& each : functions_) std::ranges::for_each(each.function->variables, add);
@@ -168,14 +168,14 @@ class kernel_lowering final : lowering_context {
       }
     }
     for (const ptx::variable& each : unit_->variables()) {
-      if (each.space == state_space::shared) add_shared_symbol(linked(each, unit_));
+      if (each.space == state_space::shared) add_shared_symbol(*linked(&each, unit_));
     }
   }
 
   // The definition that a unit's declaration stands for. Dynamic shared memory has none, and stands for itself.
-  const ptx::variable& linked(const ptx::variable& declared, const ptx::module* unit) const {
-    const ptx::variable* found = module_.definition(declared.name, unit);
-    return found != nullptr && found->space == declared.space ? *found : declared;
+  const ptx::variable* linked(const ptx::variable* declared, const ptx::module* unit) const {
+    const ptx::variable* found = module_.definition(declared->name, unit);
+    return found != nullptr && found->space == declared->space ? found : declared;
   }
 
   void add_shared_symbol(const ptx::variable& each) {

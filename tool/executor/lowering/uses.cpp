@@ -22,7 +22,8 @@ std::vector<std::vector<std::uint32_t>> find_runs(const ptx::function& source, c
     if (is_loop_end) continue;
     const auto new_run = [&] { return runs.emplace_back(), runs.size() - 1; };
     const basic_block& block = flow.blocks[index];
-    std::size_t run = continued_run[index] ? *continued_run[index] : new_run();
+    const std::optional<std::size_t> continued = continued_run[index];
+    std::size_t run = continued ? *continued : new_run();
     for (std::uint32_t i = block.begin; i < block.end; ++i) {
       runs[run].push_back(i);
       const std::string& opcode = source.instructions[i].opcode;
