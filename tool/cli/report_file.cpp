@@ -1,7 +1,6 @@
 #include "cli/report_file.hpp"
 
 #include <sys/inotify.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,6 +13,8 @@ namespace warpmem::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::uint32_t read_events = IN_ACCESS | IN_CLOSE_NOWRITE;
 
 bool names_stream(const fs::path& path) {
   std::error_code ignored;
@@ -84,14 +85,15 @@ void report_file::check_replaceable(const std::vector<std::string>& inputs) cons
 }
 
 void report_file::watch_for_readers() {
-  readers_.emplace(inotify_init1(IN_CLOEXEC));
-  inotify_add_watch(readers_->get(), target_.c_str(), IN_ACCESS | IN_CLOSE_NOWRITE);
+  readers_.emplace(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+  inotify_add_watch(readers_->get(), target_.c_str(), read_events);
 }
 
 void report_file::check_unread() const {
-  int event_bytes = 0;
-  if (readers_) ioctl(readers_->get(), FIONREAD, &event_bytes);
-  if (event_bytes != 0) refuse("it was read during this run, so it is an input of the program");
+  inotify_event event{};
+  if (!readers_ || read(readers_->get(), &event, sizeof event) <= 0) return;
+  // The file's removal is an event too.
+  if ((event.mask & read_events) != 0) refuse("it was read during this run, so it is an input of the program");
 }
 
 bool report_file::is_same_as(const report_file& other) const {

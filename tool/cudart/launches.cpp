@@ -27,9 +27,9 @@ cudaError_t with_kernel(const void* function, const Body& body) {
 
 cudaError_t launch(const void* function, const call_configuration& call, void** arguments, bool is_cooperative) {
   return api([&] {
-    if (function == nullptr) return cudaErrorInvalidDeviceFunction;
-    return core::submit_launch(
+    const cudaError_t status = core::submit_launch(
         {find_kernel(function), call.grid, call.block, call.shared_bytes, arguments, is_cooperative}, call.stream);
+    return function == nullptr ? cudaErrorInvalidDeviceFunction : status;
   });
 }
 

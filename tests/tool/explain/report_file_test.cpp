@@ -87,6 +87,12 @@ TEST_F(ReportFile, IsNeverAFileThatTheCompilerOrTheProgramRead) {
   EXPECT_EQ(json::parse(read_file(other)).at("program_status"), 0);
 }
 
+TEST_F(ReportFile, MayBeRemovedDuringTheRun) {
+  const fs::path report = precious("r.json");
+  EXPECT_EQ(run_tool({"explain", "sh", "--json", report, "--", "-c", "rm \"$OLD\""}, {{"OLD", report}}).status, 0);
+  EXPECT_EQ(json::parse(read_file(report)).at("version"), 1);
+}
+
 TEST_F(ReportFile, IsNeverReadOnlyAndKeepsItsMode) {
   const fs::path report = precious("r.json");
   fs::permissions(report, fs::perms::owner_read);
