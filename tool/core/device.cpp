@@ -106,8 +106,11 @@ void flush_printed() {
 void stop_process(int status, const std::string& message) {
   std::cout.flush();
   finish();
-  std::fflush(nullptr);
+  std::fflush(stdout);
+  std::fflush(stderr);
   report_stop(status, message);
+  // Flushes the other files as exit() does. fflush(nullptr) would wait for a thread that is blocked reading one.
+  fcloseall();
   // The program's destructors would call back into a device that is in no state to answer.
   _exit(status);
 }

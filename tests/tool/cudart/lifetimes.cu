@@ -91,6 +91,16 @@ void copy_behind_host_function() {
   std::printf("copied %d\n", pageable);
 }
 
+void fault_while_reading() {
+  int ends[2] = {};
+  if (pipe(ends) != 0) return;
+  std::FILE* silent = fdopen(ends[0], "r");
+  std::thread([=] { std::fgetc(silent); }).detach();
+  while (ftrylockfile(silent) == 0) funlockfile(silent), std::this_thread::yield();
+  std::fputs("buffered\n", fdopen(dup(STDOUT_FILENO), "w"));
+  first_used_late<<<1, 1>>>(nullptr);
+}
+
 int main(int, char** arguments) {
   const std::string what = arguments[1];
   alarm(30);
@@ -108,6 +118,7 @@ int main(int, char** arguments) {
     endless<<<1, 1>>>(shared_word);
   }
   if (what == "exit_with_host_function") cudaLaunchHostFunc(nullptr, [](void*) { pause(); }, nullptr);
+  if (what == "fault_while_reading") fault_while_reading();
   if (what == "fork") in_child([] { say<<<1, 1>>>(2); });
   if (what == "fork_while_busy") {
     std::thread launcher = start_endless_kernel();

@@ -23,6 +23,12 @@ TEST(at_exit, nothing_waits_for_work_that_never_ends) {
   EXPECT_EQ(lifetime("exit_with_host_function"), "kernel 1\n");
 }
 
+TEST(at_a_fault, files_are_flushed_though_a_thread_is_reading_one) {
+  const command_result result = run_tool({"run", program_path("lifetimes"), "--", "fault_while_reading"});
+  EXPECT_EQ(result.status, 121);
+  EXPECT_EQ(result.out, "kernel 1\nbuffered\n");
+}
+
 TEST(after_a_fork, the_child_prints_only_its_own_output) {
   EXPECT_EQ(lifetime("fork"), "kernel 2\nchild 0\nkernel 1\n");
 }
