@@ -1,5 +1,6 @@
 #include "cli/program.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -81,6 +82,16 @@ std::vector<std::string> stand_ins_for(const elf_summary& summary) {
   return {"libwarpmem_cudart13.so", "libwarpmem_cudart12.so"};
 }
 
+// A kernel that calls into another file has its registers and shared memory only once the machine code is linked.
+std::vector<std::string> program_flags(const program_options& options) {
+  std::vector<std::string> flags = {"-cudart", "shared"};
+  const auto is_relocatable = [](const std::string& flag) { return flag == "-rdc=true" || flag == "--rdc=true"; };
+  if (std::ranges::any_of(options.nvcc_flags, is_relocatable)) {
+    flags.push_back(fmt::format("-code=compute_{0},sm_{0}", options.gpu->architecture));
+  }
+  return flags;
+}
+
 fs::path private_folder() { return own_prefix() / "lib" / "warpmem"; }
 
 support::environment preloading(const std::vector<std::string>& names) {
@@ -118,7 +129,7 @@ prepared_program prepare_program(const program_options& options, const fs::path&
   fs::path program = first;
   if (is_source_file(first)) {
     program = folder / "program";
-    compile(options, {"-cudart", "shared"}, program);
+    compile(options, program_flags(options), program);
   } else {
     if (options.inputs.size() > 1) {
       throw failure("unexpected '" + options.inputs[1] + "'. A program's own arguments go after --");

@@ -57,6 +57,33 @@ TEST_F(run_command_line, compiles_and_links_several_files_with_the_users_flags) 
   EXPECT_EQ(result.status, 7);
 }
 
+TEST_F(run_command_line, linked_files_share_inline_variables_and_count_each_others_registers) {
+  add_file("common.cuh", R"(
+    inline __device__ int calls;
+    template <class T> __device__ T total;
+    __device__ void stir(volatile int* data);)");
+  const std::string other = add_file("stir.cu", R"(
+    #include "common.cuh"
+    __device__ void stir(volatile int* data) {
+      int live[96];
+      for (int i = 0; i < 96; ++i) live[i] = data[i];
+      for (int i = 0; i < 96; ++i) data[i] = live[95 - i];
+      ++calls;
+      total<int> += 2;
+    })");
+  const std::string main = add_file("main.cu", R"(
+    #include <cstdio>
+    #include "common.cuh"
+    __device__ int data[96];
+    __global__ void k() { stir(data), printf("%d %d\n", calls, total<int>); }
+    int main() {
+      k<<<1, 1024>>>();
+      puts(cudaGetErrorName(cudaGetLastError()));
+      k<<<1, 1>>>();
+    })");
+  EXPECT_EQ(run_tool({"run", main, other, "-rdc=true"}).out, "cudaErrorLaunchOutOfResources\n1 2\n");
+}
+
 TEST_F(run_command_line, finds_the_librarys_headers_after_the_users) {
   add_file("include/warpmem/warpmem.cuh", "constexpr unsigned own = 0x01020304;\n");
   const std::string main = add_file("main.cu", R"(
