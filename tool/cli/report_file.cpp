@@ -14,7 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint32_t read_events = IN_ACCESS | IN_CLOSE_NOWRITE;
+// Reading through mmap makes no event, so opening counts.
+constexpr std::uint32_t read_events = IN_ACCESS | IN_OPEN;
 
 bool names_stream(const fs::path& path) {
   std::error_code ignored;
@@ -33,9 +34,10 @@ fs::path follow_links(fs::path path) {
 }
 
 bool has_source_name(const fs::path& path) {
-  constexpr std::string_view extensions[] = {".cu", ".cuh", ".c",   ".cc",  ".cpp", ".cxx", ".h",
-                                             ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ptx", ".py"};
-  return std::ranges::count(extensions, path.extension().string()) != 0;
+  constexpr const char* extensions[] = {".cu",  ".cuh", ".c",   ".cc",  ".cpp", ".cxx", ".h",   ".hh", ".hpp",
+                                        ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".tpp", ".ptx", ".py"};
+  const auto matches = [&](const char* each) { return strcasecmp(path.extension().c_str(), each) == 0; };
+  return std::ranges::any_of(extensions, matches);
 }
 
 // A path may also follow `=` or `:`, as in --input=data.bin and file:data.bin.
@@ -93,7 +95,7 @@ void report_file::check_unread() const {
   inotify_event event{};
   if (!readers_ || read(readers_->get(), &event, sizeof event) <= 0) return;
   // The file's removal is an event too.
-  if ((event.mask & read_events) != 0) refuse("it was read during this run, so it is an input of the program");
+  if ((event.mask & read_events) != 0) refuse("it was opened during this run, so it is one of the program's files");
 }
 
 bool report_file::is_same_as(const report_file& other) const {

@@ -59,6 +59,8 @@ TEST_F(ReportFile, IsNeverASourceFile) {
   for (const fs::path& path : {header, link}) {
     expect_kept(header, run_tool({"explain", program(), "--html", path}), "it is a source file");
   }
+  const fs::path capitals = precious("OLD.TPP");
+  expect_kept(capitals, run_tool({"explain", program(), "--html", capitals}), "it is a source file");
 }
 
 TEST_F(ReportFile, IsNeverAnInputThatTheCommandLineNames) {
@@ -77,14 +79,21 @@ TEST_F(ReportFile, IsNeverAnInputThatTheCommandLineNames) {
 TEST_F(ReportFile, IsNeverAFileThatTheCompilerOrTheProgramRead) {
   const fs::path table = precious("table.def"), source = folder.path() / "main.cpp";
   write_file(source, "#include \"table.def\"\nint main() {}\n");
-  expect_kept(table, run_tool({"explain", source, "--html", table}), "it was read during this run");
+  expect_kept(table, run_tool({"explain", source, "--html", table}), "it was opened during this run");
 
   const fs::path other = folder.path() / "other.json";
   expect_kept(
       table,
       run_tool({"explain", "sh", "--html", table, "--json", other, "--", "-c", "cat \"$TABLE\""}, {{"TABLE", table}}),
-      "it was read during this run");
+      "it was opened during this run");
   EXPECT_EQ(json::parse(read_file(other)).at("program_status"), 0);
+}
+
+// A program that maps a file, to read and write it, does no more than this.
+TEST_F(ReportFile, IsNeverAFileThatTheProgramOnlyOpened) {
+  const fs::path data = precious("data");
+  expect_kept(data, run_tool({"explain", "sh", "--json", data, "--", "-c", ": <>\"$DATA\""}, {{"DATA", data}}),
+              "it was opened during this run");
 }
 
 TEST_F(ReportFile, MayBeRemovedDuringTheRun) {
