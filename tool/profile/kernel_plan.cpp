@@ -21,7 +21,7 @@ machine_code read_machine_code(const support::assembly& made, unsigned architect
 // Whether warpmem's code lies between an instruction and the innermost of the user's lines.
 bool is_in_warpmem(const std::vector<ptx::source_line>& chain, const ptx::function& owner) {
   for (const ptx::source_line& each : chain) {
-    if (each.file.find("include/warpmem/") != std::string::npos) return true;
+    if (ptx::is_warpmem_path(each.file)) return true;
     if (each.line != 0 && !ptx::is_library_path(each.file)) return false;
   }
   return owner.name.starts_with("_ZN7warpmem");  // with no line to go by

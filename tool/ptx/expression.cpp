@@ -8,9 +8,6 @@
 namespace warpmem::ptx {
 namespace {
 
-constexpr std::string_view warp_size_name = "WARP_SZ";
-constexpr std::uint64_t warp_size_value = 32;
-
 struct constant {
   operand::form kind = operand::form::integer;
   std::uint64_t bits = 0;

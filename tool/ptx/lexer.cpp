@@ -149,7 +149,8 @@ std::string lexer::expect_string() {
 }
 
 std::uint64_t lexer::expect_integer(std::uint64_t limit) {
-  const auto value = at(token::form::number) ? parse_integer(current_.text) : std::nullopt;
+  auto value = at(token::form::number) ? parse_integer(current_.text) : std::nullopt;
+  if (at(warp_size_name)) value = warp_size_value;
   if (!value) fail_expected("an integer");
   if (*value > limit) fail(std::to_string(*value) + " is past the limit of " + std::to_string(limit));
   advance();

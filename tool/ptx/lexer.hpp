@@ -4,6 +4,10 @@
 
 namespace warpmem::ptx {
 
+// The one name that stands for an integer.
+inline constexpr std::string_view warp_size_name = "WARP_SZ";
+inline constexpr std::uint64_t warp_size_value = 32;
+
 struct token {
   enum class form : std::uint8_t {
     end,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <span>
 
 #include "ptx/parser.hpp"
 
@@ -17,6 +18,10 @@ std::string restore_quotes(std::string_view path) {
     result += path.starts_with(quote_in_path) ? '"' : path[0];
   }
   return result;
+}
+
+bool has_any(std::string_view path, std::span<const std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return path.find(part) != std::string_view::npos; });
 }
 
 linkage parse_linkage(lexer& in) {
@@ -90,7 +95,7 @@ const function* module::find(std::string_view name) const {
   if (!entry.parsed) {
     lexer in(text_, entry.offset, entry.line);
     function result = parse_signature(in);
-    parse_body(in, result);
+    parse_body(in, variables_, result);
     entry.parsed = std::make_shared<const function>(std::move(result));
   }
   return entry.parsed.get();
@@ -113,11 +118,18 @@ std::string demangle(const std::string& name) {
   return plain ? plain.get() : name;
 }
 
+bool is_warpmem_path(std::string_view path) {
+  // A project may keep a copy of the headers under any folder.
+  constexpr std::string_view markers[] = {"include/warpmem/", "/warpmem/thread/", "/warpmem/warp/",
+                                          "/warpmem/block/",  "/warpmem/device/", "/warpmem/detail/"};
+  return has_any(path, markers);
+}
+
 bool is_library_path(std::string_view path) {
-  constexpr std::string_view markers[] = {"-linux/include/",  "/cuda/include/",   "/bin/../include/", "/include/cccl/",
-                                          "/include/cub/",    "/include/thrust/", "/include/cuda/",   "/include/c++/",
-                                          "include/warpmem/", "/usr/include/",    "/lib/gcc/"};
-  return std::ranges::any_of(markers, [&](std::string_view part) { return path.find(part) != std::string_view::npos; });
+  constexpr std::string_view markers[] = {"-linux/include/", "/cuda/include/",   "/bin/../include/", "/include/cccl/",
+                                          "/include/cub/",   "/include/thrust/", "/include/cuda/",   "/include/c++/",
+                                          "/usr/include/",   "/lib/gcc/"};
+  return has_any(path, markers) || is_warpmem_path(path);
 }
 
 const source_line* user_line(const std::vector<source_line>& chain) {

@@ -62,6 +62,8 @@ class module {
 // The C++ name for a mangled one; any other name comes back unchanged.
 std::string demangle(const std::string& name);
 
+bool is_warpmem_path(std::string_view path);
+
 // Whether a path is a header of the CUDA toolkit, of the host compiler or of warpmem, and so not the user's code.
 bool is_library_path(std::string_view path);
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -13,7 +14,8 @@ constexpr std::string_view selectors = "xyzw", colour_selectors = "rgba";
 
 class body_parser {
  public:
-  body_parser(lexer& in, function& out) : in_(in), out_(out) {}
+  body_parser(lexer& in, std::span<const variable> module_variables, function& out)
+      : in_(in), module_variables_(module_variables), out_(out) {}
 
   void parse_scope(unsigned depth) {
     if (depth > max_nesting) in_.fail("braces nest deeper than " + std::to_string(max_nesting));
@@ -189,6 +191,7 @@ class body_parser {
     add_modifiers(result, word.substr(dot));
     while (in_.at_directive()) add_modifiers(result, in_.next().text);
     is_in_call_ = result.opcode == "call";
+    takes_address_ = result.opcode == "mov" || result.opcode == "cvta";
     if (!in_.at(";")) result.operands = parse_operands(0);
     in_.expect(";");
     out_.instructions.push_back(std::move(result));
@@ -264,8 +267,29 @@ class body_parser {
       in_.expect("]");
     } else {
       result = at_constant(in_) ? parse_constant(in_) : parse_name();
+      if (result.kind == operand::form::name && in_.accept("[")) parse_index(result);
     }
     return result;
+  }
+
+  // Turns `array[2]` into the array's address plus bytes.
+  void parse_index(operand& array) {
+    if (!at_constant(in_)) in_.fail("an array's index in a register is not supported");
+    const auto index = static_cast<std::uint64_t>(parse_integer_constant(in_));
+    in_.expect("]");
+    array.value = static_cast<std::int64_t>(index * visible_variable(array.name).element_size);
+    if (!takes_address_) array.kind = operand::form::address;
+  }
+
+  [[nodiscard]] const variable& visible_variable(std::string name) const {
+    const scope* owner = innermost_;
+    while (owner != nullptr && !owner->names.contains(name)) owner = owner->outer;
+    if (owner != nullptr) name += "@" + std::to_string(owner->id);
+    using list = std::span<const variable>;
+    for (const list each : {list(out_.variables), list(out_.parameters), list(out_.results), module_variables_}) {
+      if (const auto found = std::ranges::find(each, name, &variable::name); found != each.end()) return *found;
+    }
+    in_.fail("an index follows a name that is no variable");
   }
 
   operand parse_name() {
@@ -278,17 +302,21 @@ class body_parser {
   }
 
   lexer& in_;
+  std::span<const variable> module_variables_;
   function& out_;
   std::uint32_t scope_count_ = 0;
   const scope* innermost_ = nullptr;
   bool has_vector_registers_ = false;
-  bool is_in_call_ = false;  // where parentheses hold a list, and not a constant
+  bool is_in_call_ = false;     // where parentheses hold a list, and not a constant
+  bool takes_address_ = false;  // where `array[2]` is an element's address, and not the place of an access
   int location_ = no_location;
   std::map<position, int> latest_;
 };
 
 }  // namespace
 
-void parse_body(lexer& in, function& into) { body_parser(in, into).parse_scope(0); }
+void parse_body(lexer& in, std::span<const variable> module_variables, function& into) {
+  body_parser(in, module_variables, into).parse_scope(0);
+}
 
 }  // namespace warpmem::ptx

@@ -74,9 +74,10 @@ void parse_initial_value(lexer& in, variable& into, std::span<const std::uint64_
   into.initial.resize(std::max<std::size_t>(into.initial.size(), start + row_bytes));
 }
 
-// The name, the dimensions and the initial value. `result.size` comes in as that of one element.
+// The name, the dimensions and the initial value.
 variable parse_declarator(lexer& in, variable result) {
   result.name = in.expect_name();
+  result.size = result.element_size;
   std::vector<std::uint64_t> lengths;
   bool unsized = false;
   while (in.accept("[")) {
@@ -159,8 +160,8 @@ variable parse_variable(lexer& in) {
     }
   }
   if (result.type.empty()) in.fail_expected("a type");
-  result.size = type_bits(result.type) / 8 * vector;
-  result.alignment = alignment != 0 ? alignment : static_cast<std::uint32_t>(result.size);
+  result.element_size = type_bits(result.type) / 8 * vector;
+  result.alignment = alignment != 0 ? alignment : result.element_size;
   return parse_declarator(in, result);
 }
 
@@ -172,7 +173,7 @@ variable parse_next_variable(lexer& in, const variable& earlier) {
   result.link = earlier.link;
   result.is_extern = earlier.is_extern;
   result.is_managed = earlier.is_managed;
-  result.size = type_bits(earlier.type) / 8;
+  result.element_size = earlier.element_size;
   return parse_declarator(in, result);
 }
 

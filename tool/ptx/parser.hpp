@@ -1,6 +1,8 @@
 // The parts of the grammar that both the module's index and a function's body need.
 #pragma once
 
+#include <span>
+
 #include "ptx/lexer.hpp"
 
 namespace warpmem::ptx {
@@ -24,6 +26,6 @@ variable parse_next_variable(lexer& in, const variable& earlier);
 
 // From `.entry` or `.func` up to the body's brace or the declaration's semicolon.
 function parse_signature(lexer& in);
-void parse_body(lexer& in, function& into);
+void parse_body(lexer& in, std::span<const variable> module_variables, function& into);
 
 }  // namespace warpmem::ptx

@@ -87,6 +87,7 @@ struct variable {
   std::string name;
   state_space space = state_space::global;
   std::string type;  // of one element: "u64", "f32", "b8"
+  std::uint32_t element_size = 0;
   std::uint64_t size = 0;
   std::uint32_t alignment = 1;
   bool is_array = false;

@@ -46,6 +46,29 @@ TEST_F(linking, initial_values_are_expressions_and_short_rows_end_in_zeros) {
   EXPECT_THAT((std::array{word(0), word(1), word(2), word(3), word(4)}), ElementsAre(31, 0, 16, 0x12, 0x40000000));
 }
 
+using arrays = kernel_fixture;
+
+TEST_F(arrays, an_index_counts_elements_of_the_nearest_declaration) {
+  declarations = ".global .u32 a[WARP_SZ] = {1, 2, 3, 4}; .global .v2 .u32 b[2], c[2];";
+  run("ld.global.u32 %r1, a[4 - 2]; mov.u64 %rd1, a[1]; ld.global.u32 %r2, [%rd1];"
+      "{ .local .align 4 .u16 a[4]; st.local.u32 [a+4], 7; ld.local.u32 %r3, a[2]; }"
+      "st.global.u32 c[1], 9; ld.global.u32 %r4, [c+8]; st.global.u32 a[WARP_SZ - 1], 0;"
+      "st.v4.u32 [data], {%r1, %r2, %r3, %r4};");
+  EXPECT_THAT((std::array{word(0), word(1), word(2), word(3)}), ElementsAre(3, 2, 7, 9));
+}
+
+using atomics = kernel_fixture;
+
+// Memory holds eight halves of 1.0. The first source is 2.0 and the others 0, and the results go to them in reverse.
+TEST_F(atomics, a_vector_reads_all_of_its_sources_before_it_writes_one) {
+  run(".reg .b16 h<8>; mov.b64 {h0, h1, h2, h3}, 0x4000; mov.b64 {h4, h5, h6, h7}, 0; mov.u32 %r1, 0x3c003c00;"
+      "st.v4.u32 [data], {%r1, %r1, %r1, %r1};"
+      "atom.global.add.noftz.v8.f16 {h7, h6, h5, h4, h3, h2, h1, h0}, [data], {h0, h1, h2, h3, h4, h5, h6, h7};"
+      "st.v2.b16 [data+16], {h0, h7};",
+      {}, {1});
+  EXPECT_THAT((std::array{word(0), word(3), word(4)}), ElementsAre(0x3c004200, 0x3c003c00, 0x3c003c00));
+}
+
 using fusion = kernel_fixture;
 
 // Turn i makes the product 2 * (i + 1), and from the second on stores 100 plus the one before.

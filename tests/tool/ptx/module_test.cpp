@@ -91,6 +91,14 @@ TEST(ptx_module, follows_inlining_out_to_the_users_line) {
   EXPECT_EQ(user_line(chain), &chain[1]);
 }
 
+TEST(ptx_module, knows_a_copy_of_warpmems_headers_from_the_users_files) {
+  for (const char* path : {"/app/include/warpmem/kernel.cuh", "/app/vendor/warpmem/detail/walk/walker.cuh"}) {
+    EXPECT_TRUE(is_warpmem_path(path) && is_library_path(path)) << path;
+  }
+  EXPECT_FALSE(is_library_path("/home/warpmem/examples/rows.cu"));
+  EXPECT_FALSE(is_library_path("/app/my_warpmem/device/rows.cuh"));
+}
+
 TEST(ptx_module, parses_a_body_only_when_it_is_asked_for) {
   const module parsed(sample);
   EXPECT_THROW(static_cast<void>(parsed.find("second")), syntax_error);

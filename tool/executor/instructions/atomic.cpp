@@ -12,6 +12,8 @@ namespace {
 
 using std::uint64_t;
 
+constexpr std::size_t max_elements = 8;
+
 enum class atomic_operation : std::uint8_t {
   add,
   inc,
@@ -28,9 +30,9 @@ enum class atomic_operation : std::uint8_t {
 struct atomic_settings {
   data_type of;
   atomic_operation what : 4;
-  std::uint8_t count : 3;  // of a vector, in the first element's operation; 0 in the others
+  std::uint8_t count : 4;  // of a vector, in the first element's operation; 0 in the others
   std::uint8_t polls : 1;
-  std::uint8_t element;
+  std::uint8_t element : 7;
 };
 static_assert(sizeof(atomic_settings) == sizeof(op::mode));
 
@@ -142,7 +144,9 @@ void lower_atomic(builder& b) {
   std::size_t position = returns ? 1 : 0;
   address_operand at = b.address(position++, b.space());
   const std::span<const ptx::operand> values = b.elements(position++);
-  if (values.size() > 4 || values.size() == 3 || (returns && b.elements(0).size() != values.size())) builder::refuse();
+  if (values.size() > max_elements || !std::has_single_bit(values.size()) ||
+      (returns && b.elements(0).size() != values.size()))
+    builder::refuse();
   const bool polls = returns && values.size() == 1 && b.registers.is_ever_read(b.operand(0).name);
   if (at.space != ptx::state_space::shared) {
     b.whole.is_ordered = true;
@@ -151,7 +155,7 @@ void lower_atomic(builder& b) {
 
   // An element's result may be a later element's source, so a vector's results wait in temporaries.
   const bool is_vector = values.size() > 1;
-  std::array<slot, 4> results{};
+  std::array<slot, max_elements> results{};
   for (std::size_t i = 0; i < values.size(); ++i) {
     const slot value = b.in_raw(values[i], of);
     const slot replacement = what == atomic_operation::compare_exchange ? b.in_raw(position++, of) : value;
