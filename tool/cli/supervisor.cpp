@@ -46,6 +46,10 @@ class supervisor {
     }
   }
 
+  void handle(const support::first_accepted_launch&, const support::incoming_call&) {
+    outcome_.has_accepted_launch = true;
+  }
+
   void handle(const support::first_launch&, const support::incoming_call&) { outcome_.has_launched = true; }
 
   void handle(const support::warning& warning, const support::incoming_call&) {

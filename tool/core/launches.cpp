@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <utility>
 
 #include "core/command.hpp"
 #include "core/execution.hpp"
@@ -15,6 +16,8 @@ using support::gpu;
 
 // So few threads fit with the most registers that one can have, 255, and need no look at the machine code.
 constexpr int always_fitting_threads = 256;
+
+bool has_accepted_launch = false;
 
 [[noreturn]] void refuse(cudaError_t status, std::string reason) { throw call_error{status, std::move(reason)}; }
 
@@ -96,7 +99,9 @@ void report_refusal(const launch_request& request, const std::string& reason) {
 
 cudaError_t prepare_launch(const launch_request& request, work& task) {
   try {
-    return give(&task, checked_work(request));
+    task = checked_work(request);
+    if (!std::exchange(has_accepted_launch, true)) tell_command(support::first_accepted_launch{});
+    return cudaSuccess;
   } catch (const call_error& error) {
     report_refusal(request, error.reason);
     return error.status;

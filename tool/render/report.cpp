@@ -7,6 +7,8 @@ namespace {
 
 std::string why_nothing_ran(const support::run_outcome& outcome) {
   if (!outcome.refusals.empty()) return "Every launch was refused.";
+  if (outcome.has_accepted_launch)
+    return "Each launch was in a graph that did not run, or behind a host function that had not returned.";
   if (outcome.calls_runtime) return "The program ended before its first launch.";
   return "The usual cause is a child process with the CUDA runtime linked statically, which warpmem cannot stand in "
          "for. Build it with -cudart shared, and let it inherit its environment.";

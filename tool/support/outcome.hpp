@@ -17,6 +17,7 @@ struct run_outcome {
 
   int status = 0;     // the program's
   int interrupt = 0;  // the signal that ended the run early, or 0
+  bool has_accepted_launch = false;
   bool has_launched = false;
   bool calls_runtime = false;  // the program itself does, and not just some child
   std::vector<stopped_process> stops;

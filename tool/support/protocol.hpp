@@ -18,6 +18,11 @@ inline constexpr const char* folder = "WARPMEM_INTERNAL_FOLDER";  // has the com
 inline constexpr const char* errors = "WARPMEM_INTERNAL_ERRORS";  // identity_of() the command's standard error
 }  // namespace variable
 
+// A process's first launch has passed its checks. It may never run, if it is for a graph.
+struct first_accepted_launch {
+  void serialize(auto& /*archive*/) {}
+};
+
 // A process is about to run its first kernel.
 struct first_launch {
   void serialize(auto& /*archive*/) {}
@@ -62,6 +67,6 @@ struct assembly {
   void serialize(auto& archive) { archive(error, cubin, messages, is_linked); }
 };
 
-using message = std::variant<first_launch, refused_launch, warning, stop, assembly_request>;
+using message = std::variant<first_accepted_launch, first_launch, refused_launch, warning, stop, assembly_request>;
 
 }  // namespace warpmem::support

@@ -32,6 +32,8 @@ TEST(Supervision, SaysWhyNoKernelRan) {
   EXPECT_EQ(run_tool({"run", program()}).err, "");
   EXPECT_EQ(run_tool({"run", program(), "--", "at-once"}).err,
             "warpmem: no kernel was launched. The program ended before its first launch.\n");
+  EXPECT_THAT(run_tool({"run", program(), "--", "only-captures"}).err,
+              HasSubstr("no kernel was launched. Each launch was in a graph that did not run"));
   const explained script = explain_script("true");
   EXPECT_EQ(script.status, 0);
   EXPECT_THAT(

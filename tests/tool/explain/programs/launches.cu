@@ -29,6 +29,11 @@ int main(int argc, char** argv) {
   const sigset_t no_signals{};
   int* data = nullptr;
   cudaMalloc(&data, 100 * 32 * 8 * sizeof(int));
+  if (is("only-captures")) {
+    cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+    spaced<<<1, 32, 0, cudaStreamPerThread>>>(data);
+    return 0;
+  }
   for (int round = 0; round < 3; ++round) shifted<<<100, 32>>>(data);
   spaced<<<100, 32>>>(data);
   neighbours<<<1, 32>>>(data);
