@@ -99,5 +99,11 @@ int main() {
   describe("padded", padded);
   describe("large shared", large_shared);
   describe("local array", local_array);
+  cudaFuncAttributes unused{};
+  const auto not_a_kernel = reinterpret_cast<const void*>(describe);
+  std::printf("attributes of a host function: %s\n", cudaGetErrorName(cudaFuncGetAttributes(&unused, not_a_kernel)));
+  const void* null = nullptr;
+  std::printf("attributes of null: %s\n", cudaGetErrorName(cudaFuncGetAttributes(&unused, null)));
+  std::printf("launch of null: %s\n", cudaGetErrorName(cudaLaunchKernel(null, 1, 1, nullptr, 0, nullptr)));
   return cudaDeviceSynchronize();
 }
