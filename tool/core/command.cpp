@@ -40,12 +40,9 @@ support::assembly ask_command(const support::assembly_request& request) {
 
 void report_stop(int status, const std::string& report) {
   try {
-    if (!support::tell(command().folder, support::stop{getpid(), status, report})) {
-      support::print_message(report);
-    } else if (support::identity_of(STDERR_FILENO) != command().errors) {
-      // A death test reads this process's own output, where a GPU would have put an assertion's text.
-      support::print_message(report.substr(0, report.find('\n')));
-    }
+    const bool told = support::tell(command().folder, support::stop{getpid(), status, report});
+    // A death test reads this process's own output, where a GPU would have put an assertion's text, file and function.
+    if (!told || support::identity_of(STDERR_FILENO) != command().errors) support::print_message(report);
   } catch (const std::bad_alloc&) {
     std::fputs("warpmem: the host is out of memory\n", stderr);
   }
