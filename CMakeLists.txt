@@ -16,7 +16,8 @@ include(cmake/add-test.cmake)
 
 add_library(warpmem_headers INTERFACE)
 add_library(warpmem::warpmem ALIAS warpmem_headers)
-set_target_properties(warpmem_headers PROPERTIES EXPORT_NAME warpmem)
+# Compilers hide the warnings of system headers, and warpmem's are about the user's steps.
+set_target_properties(warpmem_headers PROPERTIES EXPORT_NAME warpmem EXPORT_NO_SYSTEM ON)
 target_include_directories(warpmem_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(warpmem_headers INTERFACE cuda_std_17)

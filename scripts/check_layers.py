@@ -36,7 +36,9 @@ LIBRARY: Edges = {
     "detail/sequence/": ["detail/host/", "block/"],
     "detail/move/": ["detail/transform/"],
     "detail/parts/": ["detail/sequence/"],
-    "device/": ["detail/pin/", "detail/transpose/", "detail/move/", "detail/parts/"],
+    "detail/fold/": ["detail/parts/"],
+    "transform.cuh": ["detail/transform/"],
+    "device/": ["transform.cuh", "detail/pin/", "detail/transpose/", "detail/move/", "detail/fold/"],
     "warpmem.cuh": ["kernel.cuh", "device/"],
 }
 

@@ -1,4 +1,4 @@
-// All of warpmem: the whole-array calls, and the primitives that they are made of.
+// All of warpmem: the whole-array calls, and the primitives for your own kernels.
 #pragma once
 
 #include <warpmem/device/l2_pin.cuh>

@@ -10,9 +10,11 @@ function(together name)
 endfunction()
 
 set(primitives block/tile_test.cu thread/thread_test.cu warp/warp_test.cu)
-together(staged device/residency_test.cu device/sequences_test.cu device/steps_test.cu device/transform_test.cu)
+set(sequences device/sequences_test.cu device/shapes_test.cu device/steps_test.cu)
+together(staged device/residency_test.cu ${sequences} device/staged_tables_test.cu device/transform_test.cu)
 together(others ${primitives} block/table_test.cu device/move_test.cu)
 together(primitives ${primitives})
+together(once device/contract_test.cu device/parts_test.cu device/plan_test.cu)
 
 add_library(per_thread_stream OBJECT device/per_thread_stream.cu)
 target_link_libraries(per_thread_stream PRIVATE warpmem::warpmem)
@@ -23,7 +25,7 @@ set_target_properties(per_thread_stream PROPERTIES CUDA_ARCHITECTURES 75-virtual
 # GPU runs every path up to its own.
 function(library_tests name arch)
   add_executable(${name} ${ARGN})
-  target_include_directories(${name} PRIVATE .)
+  target_include_directories(${name} PRIVATE . ${PROJECT_SOURCE_DIR}/examples)
   target_link_libraries(${name} PRIVATE warpmem::warpmem per_thread_stream GTest::gtest_main)
   target_compile_definitions(${name} PRIVATE WARPMEM_TEST_ARCH=${arch})
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES ${arch}-virtual)
@@ -33,7 +35,7 @@ endfunction()
 
 library_tests(library_sm75 75 ${staged} ${others})
 library_tests(library_sm80 80 ${staged} ${primitives})  # tables and moves compile as they do for sm_90
-library_tests(library_sm90 90 ${staged} ${others} device/contract_test.cu)
+library_tests(library_sm90 90 ${staged} ${others} ${once})
 
 # On a GPU, the driver takes minutes to compile this one's PTX the first time.
 set(test_arguments --gtest_filter=-*huge_arrays*)  # minutes, without optimisation

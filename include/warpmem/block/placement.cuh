@@ -1,7 +1,7 @@
 // Where a table can live, and where it lives by default.
 #pragma once
 
-#include <warpmem/detail/base/config.cuh>
+#include <warpmem/detail/base/limits.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
 
@@ -18,8 +18,6 @@ enum class placement {
 
 namespace detail {
 
-// Shared memory that a kernel can declare without asking for more.
-inline constexpr size_t static_shared_limit = 48 * 1024;
 inline constexpr size_t default_table_budget = 32 * 1024;
 
 // The fastest placement for random rows among those that are safe in divergent code. Fitted to `bench tables`.

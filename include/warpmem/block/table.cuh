@@ -7,6 +7,7 @@
 
 #include <warpmem/detail/table/memory_places.cuh>
 #include <warpmem/detail/table/register_places.cuh>
+#include <warpmem/detail/table/stage_block.cuh>
 #include <warpmem/thread/span.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
@@ -26,6 +27,17 @@ struct table_handle<Shape, placement::texture> {
 template <class Shape>
 struct table_handle<Shape, placement::constant> {
   alignas(16) char bytes[Shape::entries * Shape::size];
+};
+
+// Stages only the first `count` entries of a table in shared memory that nothing else uses. The block must synchronise
+// before it looks one up.
+struct partial_table {
+  template <class Table, class T>
+  static WARPMEM_DEVICE Table stage(typename Table::storage& shared, const T* source, unsigned count) {
+    Table ready;
+    ready.place_.fill_first(shared, source, count);
+    return ready;
+  }
 };
 
 }  // namespace detail
@@ -91,6 +103,8 @@ class table {
   }
 
  private:
+  friend struct detail::partial_table;
+
   place place_;
 };
 

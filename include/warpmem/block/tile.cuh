@@ -3,7 +3,7 @@
 
 #include <cooperative_groups.h>
 
-#include <warpmem/detail/memory/staging.cuh>
+#include <warpmem/detail/memory/tile_copier.cuh>
 #include <warpmem/thread/span.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
@@ -29,13 +29,13 @@ class block_tile {
     const span<const T> records = detail::unmarked(source);
     const span<T> tile = reserve(shared, records);
     const detail::thread_group block = detail::this_block();
-    __syncthreads();
     // Not a bulk copy: its barrier would have to be made anew for each call, and compute-sanitizer reports that as a
     // race.
-    detail::load_range<detail::mark_of<Span>>(block, detail::bytes_of(tile.data()), detail::bytes_of(records.data()),
-                                              tile.size_bytes(), detail::range_of(records));
-    detail::wait_for_words();
+    detail::tile_copier copier(false);
     __syncthreads();
+    copier.load<detail::mark_of<Span>>(block, detail::bytes_of(tile.data()), detail::bytes_of(records.data()),
+                                       tile.size_bytes(), detail::range_of(records));
+    copier.wait_for_loads(detail::whole_block{});
     return tile;
   }
 
@@ -57,11 +57,11 @@ class block_tile {
     const auto bytes = static_cast<unsigned>(detail::min(tile.size_bytes(), records.size_bytes()));
     char* to = detail::bytes_of(records.data());
     const char* buffer = detail::bytes_of(tile.data());
-    detail::fence_all_for_bulk();
-    __syncthreads();
+    const detail::tile_copier copier(true);
+    copier.release_all_memory(detail::whole_block{});
     if (detail::misalignment(to, 16) == detail::misalignment(buffer, 16)) {
-      detail::flush_bulk<detail::mark_of<Span>>(block, to, buffer, bytes);
-      if (block.rank == 0) detail::await_bulk_stores();
+      copier.store<detail::mark_of<Span>>(block, to, buffer, bytes);
+      if (block.rank == 0) copier.wait_for_stores();
     } else {
       detail::store_range<detail::mark_of<Span>, false>(block, to, buffer, bytes);
     }

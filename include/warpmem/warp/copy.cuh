@@ -1,6 +1,8 @@
 // A warp's copy between any two alignments.
 #pragma once
 
+#include <cooperative_groups.h>
+
 #include <warpmem/detail/memory/warp.cuh>
 #include <warpmem/thread/load_store.cuh>
 
@@ -11,7 +13,7 @@ WARPMEM_NAMESPACE_BEGIN
 // All lanes of the warp call it together, with the same spans, which may be in global or shared memory and do not
 // overlap. A `target` shorter than `source` is a device assertion. It synchronises the warp before it returns.
 template <class Parent, class Source, class Target>
-WARPMEM_DEVICE void warp_copy(const detail::warp_tile<Parent>&, Source source, Target target) {
+WARPMEM_DEVICE void warp_copy(const cooperative_groups::thread_block_tile<32, Parent>&, Source source, Target target) {
   static_assert(cuda::std::is_same_v<detail::value_of<Source>, detail::value_of<Target>>,
                 "warp_copy needs one element type on both sides");
   const auto in = detail::unmarked(source);

@@ -2,6 +2,8 @@
 // adjacent lanes on adjacent words.
 #pragma once
 
+#include <cooperative_groups.h>
+
 #include <warpmem/detail/memory/staging.cuh>
 #include <warpmem/detail/memory/warp.cuh>
 #include <warpmem/thread/load_store.cuh>
@@ -27,7 +29,7 @@ class warp_records {
 
   // Lane l gets source[l].
   template <class Parent, class Span>
-  static WARPMEM_DEVICE T load(const detail::warp_tile<Parent>&, storage& shared, Span source) {
+  static WARPMEM_DEVICE T load(const cooperative_groups::thread_block_tile<32, Parent>&, storage& shared, Span source) {
     const span<const T> records = detail::unmarked(source);
     const detail::thread_group warp = detail::this_warp();
     const unsigned count = lanes_used(warp, records.size());
@@ -63,7 +65,8 @@ class warp_records {
 
   // target[l] = lane l's value.
   template <class Parent, class Span>
-  static WARPMEM_DEVICE void store(const detail::warp_tile<Parent>&, storage& shared, Span target, const T& value) {
+  static WARPMEM_DEVICE void store(const cooperative_groups::thread_block_tile<32, Parent>&, storage& shared,
+                                   Span target, const T& value) {
     const span<T> records = detail::writable(target);
     const detail::thread_group warp = detail::this_warp();
     const unsigned count = lanes_used(warp, records.size());
@@ -90,7 +93,8 @@ class warp_records {
 
   // Lane l gets source[indices[l]]. An index out of range is a device assertion. `indices` may be in any memory.
   template <class Parent, class Span, class Indices>
-  static WARPMEM_DEVICE T gather(const detail::warp_tile<Parent>&, storage& shared, Span source, Indices indices) {
+  static WARPMEM_DEVICE T gather(const cooperative_groups::thread_block_tile<32, Parent>&, storage& shared, Span source,
+                                 Indices indices) {
     const span<const T> records = detail::unmarked(source);
     const choice chosen = choose(indices);
     WARPMEM_REQUIRE(!chosen.real || chosen.index < records.size(), "warpmem::warp_records::gather",
@@ -115,8 +119,8 @@ class warp_records {
 
   // target[indices[l]] = lane l's value. An index out of range is a device assertion. `indices` may be in any memory.
   template <class Parent, class Span, class Indices>
-  static WARPMEM_DEVICE void scatter(const detail::warp_tile<Parent>&, storage& shared, Span target, Indices indices,
-                                     const T& value) {
+  static WARPMEM_DEVICE void scatter(const cooperative_groups::thread_block_tile<32, Parent>&, storage& shared,
+                                     Span target, Indices indices, const T& value) {
     const span<T> records = detail::writable(target);
     const choice chosen = choose(indices);
     WARPMEM_REQUIRE(!chosen.real || chosen.index < records.size(), "warpmem::warp_records::scatter",

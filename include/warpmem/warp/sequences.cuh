@@ -1,6 +1,8 @@
 // A warp's walk along one sequence a lane.
 #pragma once
 
+#include <cooperative_groups.h>
+
 #include <warpmem/detail/walk/rounds.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
@@ -26,15 +28,16 @@ class warp_sequences {
 
   // state = step(state, value) for each value of `row`, or until `step.done(state)`. Returns the last state.
   template <class Parent, class Row, class State, class Step>
-  static WARPMEM_DEVICE State fold(const detail::warp_tile<Parent>&, storage& shared, Row row, State state, Step step) {
+  static WARPMEM_DEVICE State fold(const cooperative_groups::thread_block_tile<32, Parent>&, storage& shared, Row row,
+                                   State state, Step step) {
     return run<engine<void, Row>>(shared, detail::unmarked(row), nullptr, state, step);
   }
 
   // out[i] = step(state&, row[i]). Returns the last state. `out` may be exactly `row`; an `out` shorter than `row` is a
   // device assertion.
   template <class Parent, class Row, class Target, class State, class Step>
-  static WARPMEM_DEVICE State transduce(const detail::warp_tile<Parent>&, storage& shared, Row row, State state,
-                                        Step step, Target out) {
+  static WARPMEM_DEVICE State transduce(const cooperative_groups::thread_block_tile<32, Parent>&, storage& shared,
+                                        Row row, State state, Step step, Target out) {
     const span<const In> values = detail::unmarked(row);
     const span<Out> target = detail::writable(out);
     WARPMEM_REQUIRE(values.size() <= target.size(), "warpmem::warp_sequences::transduce",
@@ -49,9 +52,10 @@ class warp_sequences {
     detail::row_rest row{detail::bytes_of(values.data()), out, values.size_bytes()};
     detail::uninitialized<State> state;
     state.set(start);
-    while (__any_sync(lane_mask(warp), row.bytes != 0)) {
-      Engine::run(warp, {detail::shared_address(shared.bytes), Engine::usual_words}, detail::range_of(values), row,
-                  step, state);
+    detail::tile_copier copier(false);  // a barrier for bulk copies could not outlast the call
+    if constexpr (Engine::walker::template check<Step, State>()) {
+      Engine::run(warp, copier, {detail::shared_address(shared.bytes), Engine::usual_words}, detail::range_of(values),
+                  row, step, state);
     }
     return state.value;
   }

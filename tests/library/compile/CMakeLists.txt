@@ -1,8 +1,10 @@
 # Tests of what the compiler makes of the library. They need no GPU and no emulator.
 
-# Each header must compile alone. The device pass is enough to show that, and takes half the time.
+# Each public header must compile alone. The device pass is enough to show that, and takes half the time.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.cuh)
+list(FILTER headers EXCLUDE REGEX "/include/warpmem/detail/.+/")
 set(nvcc ${CMAKE_CUDA_COMPILER} -std=c++17 --extended-lambda -I${PROJECT_SOURCE_DIR}/include)
+add_test(NAME slips COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/slips.sh ${CMAKE_CURRENT_SOURCE_DIR}/slips.cu ${nvcc})
 add_test(NAME headers_alone COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/headers_alone.sh "${headers}" ${nvcc})
 add_test(NAME wrong_types COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/wrong_types.sh ${CMAKE_CURRENT_SOURCE_DIR}/wrong_types.cu ${nvcc})
 add_test(NAME instructions COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/instructions.sh ${CMAKE_CURRENT_SOURCE_DIR}/every_call.cu ${nvcc})

@@ -29,17 +29,19 @@ for arch in 75 80 90 120; do
   case $arch in
     75) has transform_kernel 'ld\.global\.v4' && has transform_kernel 'st\.global\.v4' ;;
     80) has transform_kernel 'cp\.async\.cg' && has transform_kernel 'st\.global\.v4' ;;
-    *) for kernel in transform_kernel short_rows_kernel; do
+    *) for kernel in transform_kernel sequence_kernel; do
       has $kernel 'cp\.async\.bulk\.shared' && has $kernel 'cp\.async\.bulk\.global'
     done ;;
   esac
+  # ptxas can turn a bulk load into a call of the driver, which only the machine code shows.
+  if grep -ao '__cuda_syscall[a-z_]*' "$work/out"; then exit 1; fi
   if [ "$arch" != 75 ]; then
     has sequence_kernel 'cp\.async\.cg'
     has primitives 'st\.global\.L2::cache_hint\.v4'
     has primitives 'prefetch\.global\.L2::evict_last'
   fi
   # An output may be an input, so these must not load through the non-coherent path.
-  for kernel in transform_kernel short_rows_kernel sequence_kernel; do
+  for kernel in transform_kernel sequence_kernel; do
     if awk -v name=$kernel '/\.entry/ { inside = index($0, name) } inside' "$work"/*.ptx | grep 'ld\.global\.nc'; then exit 1; fi
   done
   echo "sm_$arch: as expected"

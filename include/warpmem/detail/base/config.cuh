@@ -27,11 +27,13 @@
 extern "C" __device__ void __assertfail(const char*, const char*, unsigned, const char*, size_t);
 #endif
 
-// Stops the kernel with a device assertion, in release builds too.
+// Stops the kernel with a device assertion, in release builds too. Without the `exit`, ptxas takes the call to
+// return, and keeps every live value in the registers that a call saves, which can double their count.
 #define WARPMEM_REQUIRE(condition, call, message)         \
   do {                                                    \
     if (!(condition)) {                                   \
       __assertfail(message, __FILE__, __LINE__, call, 1); \
+      asm volatile("exit;");                              \
       __builtin_unreachable();                            \
     }                                                     \
   } while (false)
@@ -85,6 +87,10 @@ WARPMEM_DEVICE size_t to_index(Index index) {
   return static_cast<size_t>(
       static_cast<cuda::std::conditional_t<cuda::std::is_signed_v<Index>, long long, size_t>>(index));
 }
+
+// Tells the compiler that `value` may have changed. At the top of a large loop, that keeps it from holding in registers
+// all that follows from the value.
+WARPMEM_DEVICE void forget(unsigned& value) { asm volatile("" : "+r"(value)); }
 
 // Threads that share one piece of work.
 struct thread_group {

@@ -3,7 +3,9 @@
 
 #include <cuda_runtime.h>
 
+#include <warpmem/detail/base/limits.cuh>
 #include <warpmem/detail/host/layout.cuh>
+#include <warpmem/device/options.cuh>
 
 #define WARPMEM_TRY(call)                                                           \
   do {                                                                              \
@@ -13,10 +15,12 @@
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
-struct launch_shape {
-  size_t blocks;
-  unsigned threads;
-  size_t shared_bytes = 0;
+// The base of a call that only takes the stream from its options.
+struct needs_no_scratch {
+  template <class... Arguments>
+  [[nodiscard]] constexpr size_t scratch_bytes(const Arguments&...) const {
+    return 0;
+  }
 };
 
 inline cudaError_t device_attribute(int& value, cudaDeviceAttr attribute) {
@@ -25,16 +29,41 @@ inline cudaError_t device_attribute(int& value, cudaDeviceAttr attribute) {
   return cudaDeviceGetAttribute(&value, attribute, device);
 }
 
-// A kernel must ask for more than 48 KiB. It asks for all there is, so that concurrent calls cannot undercut each
-// other.
+template <class... Parameters>
+cudaError_t query_limits(device_limits& limits, void (*kernel)(Parameters...)) {
+  int device = 0;
+  cudaFuncAttributes compiled{};
+  WARPMEM_TRY(cudaGetDevice(&device));
+  WARPMEM_TRY(cudaFuncGetAttributes(&compiled, reinterpret_cast<const void*>(kernel)));
+  cudaError_t status = cudaSuccess;
+  const auto ask = [&](cudaDeviceAttr attribute) {
+    int value = 0;
+    if (status == cudaSuccess) status = cudaDeviceGetAttribute(&value, attribute, device);
+    return static_cast<size_t>(value);
+  };
+  constexpr size_t register_granularity = 8;
+  const size_t registers = round_up(max<size_t>(compiled.numRegs, 1), register_granularity);
+  limits.multiprocessors = ask(cudaDevAttrMultiProcessorCount);
+  limits.multiprocessor_threads =
+      min(ask(cudaDevAttrMaxThreadsPerMultiProcessor), ask(cudaDevAttrMaxRegistersPerMultiprocessor) / registers);
+  limits.multiprocessor_shared = ask(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
+  limits.block_threads = compiled.maxThreadsPerBlock;
+  limits.block_shared = ask(cudaDevAttrMaxSharedMemoryPerBlockOptin) - compiled.sharedSizeBytes;
+  limits.block_overhead = ask(cudaDevAttrReservedSharedMemoryPerBlock) + compiled.sharedSizeBytes;
+  return status;
+}
+
+// A kernel must ask for more than 48 KiB of shared memory, static and dynamic together. It asks for all there is, so
+// that concurrent calls cannot undercut each other.
 inline cudaError_t allow_shared(const void* kernel, size_t bytes) {
-  if (bytes <= 48 * 1024) return cudaSuccess;
+  if (bytes == 0) return cudaSuccess;
+  cudaFuncAttributes compiled{};
+  WARPMEM_TRY(cudaFuncGetAttributes(&compiled, kernel));
+  if (compiled.sharedSizeBytes + bytes <= static_shared_limit) return cudaSuccess;
   int limit = 0;
   WARPMEM_TRY(device_attribute(limit, cudaDevAttrMaxSharedMemoryPerBlockOptin));
-  cudaFuncAttributes attributes{};
-  WARPMEM_TRY(cudaFuncGetAttributes(&attributes, kernel));
   return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                              limit - static_cast<int>(attributes.sharedSizeBytes));
+                              limit - static_cast<int>(compiled.sharedSizeBytes));
 }
 
 // Bulk copies ignore a stream's access-policy window, so arrays under one take the slightly slower cp.async.
@@ -53,7 +82,7 @@ bool under_window(const layout (&arrays)[Count], cudaStream_t stream) {
 template <class... Parameters>
 cudaError_t launch(void (*kernel)(Parameters...), launch_shape shape, cudaStream_t stream,
                    cuda::std::common_type_t<Parameters>... arguments) {
-  if (shape.blocks > 0x7fffffff) return cudaErrorInvalidValue;
+  if (kernel == nullptr || shape.blocks > max_grid_blocks) return cudaErrorInvalidValue;
   const auto* entry = reinterpret_cast<const void*>(kernel);
   WARPMEM_TRY(allow_shared(entry, shape.shared_bytes));
   void* addresses[] = {static_cast<void*>(&arguments)...};

@@ -27,7 +27,6 @@ struct layout {
 
   template <class T>
   static layout of(T* data, size_t length, size_t count, size_t pitch, bool is_rows) {
-    static_assert(check_element<T>());
     const size_t start = address_of(data), addressable = ~start;
     if (count <= 1) pitch = length * sizeof(T);
     layout result{reinterpret_cast<char*>(start), sizeof(T), length, count, pitch, is_rows};
@@ -54,21 +53,21 @@ struct layout {
 
 template <class Array>
 struct array_traits {
-  static_assert(span_traits<Array>::is_span,
-                "this argument must be a span, or uniform or pitched rows: write warpmem::span(pointer, count) or "
-                "warpmem::as_span(container)");
+  static constexpr bool is_array = span_traits<Array>::is_span;
   using type = operand<typename span_traits<Array>::element, cache_mark::none>;
   static layout describe(Array array) { return layout::of(array.data(), array.size(), 1, 0, false); }
 };
 
 template <class Array, cache_mark Mark>
 struct array_traits<marked<Array, Mark>> {
+  static constexpr bool is_array = array_traits<Array>::is_array;
   using type = typename array_traits<Array>::type::template remarked<Mark>;
   static layout describe(marked<Array, Mark> array) { return array_traits<Array>::describe(array.array); }
 };
 
 template <class Values>
 struct array_traits<uniform_rows<Values>> {
+  static constexpr bool is_array = span_traits<Values>::is_span;
   using type = operand<typename span_traits<Values>::element, mark_of<Values>, true>;
   static layout describe(uniform_rows<Values> rows) {
     const auto values = unmarked(rows.values);
@@ -81,6 +80,7 @@ struct array_traits<uniform_rows<Values>> {
 
 template <class T>
 struct array_traits<pitched_rows<T>> {
+  static constexpr bool is_array = true;
   using type = operand<T, cache_mark::none, true, true>;
   static layout describe(pitched_rows<T> rows) {
     return layout::of(rows.first, rows.length, rows.count, rows.pitch, true);
@@ -95,10 +95,28 @@ layout describe(Array array) {
   return array_traits<Array>::describe(array);
 }
 
+// A call goes on only if its checks return true, so that one mistake gives one error.
 template <class Array>
-layout describe_output(Array array) {
+constexpr bool check_input() {
+  using value = typename operand_of<Array>::value;
+  static_assert(array_traits<Array>::is_array,
+                "this argument must be a span, or uniform or pitched rows: write warpmem::span(pointer, count) or "
+                "warpmem::as_span(container)");
+  return array_traits<Array>::is_array && check_element<value>() && is_bitwise_copyable<value>::value;
+}
+
+template <class Array>
+constexpr bool check_output() {
   static_assert(!operand_of<Array>::is_const, "an output must be a span or rows of non-const elements");
-  return describe(array);
+  return check_input<Array>() && !operand_of<Array>::is_const;
+}
+
+// For an argument that cannot be rows.
+template <class Span>
+constexpr bool check_span() {
+  static_assert(span_traits<Span>::is_span,
+                "this argument must be a span: write warpmem::span(pointer, count) or warpmem::as_span(container)");
+  return span_traits<Span>::is_span && check_input<span<typename span_traits<Span>::element>>();
 }
 
 // Whether any byte belongs to a row of both. Two crops of one buffer may interleave without overlapping.

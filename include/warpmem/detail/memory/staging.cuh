@@ -1,7 +1,7 @@
 // Ranges of bytes between global and shared memory.
 //
 // A range's buffer in shared memory keeps the range's offset from a 16-byte boundary, so that all but its edges move as
-// whole words. A buffer needs room from the boundary before it to the boundary after it.
+// whole words. It takes the memory from the boundary before it to the boundary after it.
 #pragma once
 
 #include <warpmem/detail/memory/async.cuh>
@@ -10,7 +10,7 @@
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
-// The room that the buffer of `bytes` bytes needs, wherever they start.
+// The size of a buffer for `bytes` bytes, wherever they start.
 WARPMEM_HOST_DEVICE constexpr size_t buffer_bytes(size_t bytes) { return round_up(bytes, 16) + 16; }
 
 // Whole 16-byte words, as byte offsets from the start of a range.
@@ -24,8 +24,24 @@ WARPMEM_DEVICE int first_word(thread_group group, const char* global, word_range
   return whole.first - (group.size >= 8 ? misalignment(global + whole.first, 128) : 0) + group.rank * 16;
 }
 
-// Copies the edge words of a range that stick out of `readable`, and returns the words that are left to copy.
-template <cache_mark Mark>
+// Copies a few bytes in little code and few registers, for a path that is seldom taken.
+WARPMEM_DEVICE void copy_bytes(char* to, const char* from, int count) {
+  constexpr int in_flight = 4;
+#pragma unroll 1
+  for (; count > 0; count -= in_flight, to += in_flight, from += in_flight) {
+    char loaded[in_flight] = {};
+#pragma unroll
+    for (int i = 0; i < in_flight; ++i) {
+      if (i < count) loaded[i] = from[i];
+    }
+#pragma unroll
+    for (int i = 0; i < in_flight; ++i) {
+      if (i < count) to[i] = loaded[i];
+    }
+  }
+}
+
+// Copies a range's bytes in edge words that stick out of `readable`, and returns the words that are left to copy.
 WARPMEM_DEVICE word_range load_edges(thread_group group, char* buffer, const char* from, unsigned bytes,
                                      byte_range readable) {
   if (bytes == 0) return {0, 0};
@@ -38,9 +54,8 @@ WARPMEM_DEVICE word_range load_edges(thread_group group, char* buffer, const cha
   if (head || tail) {
 #pragma unroll 1
     for (unsigned edge = group.rank; edge < 2; edge += group.size) {
-      const int at = edge == 0 ? -lead : whole.last;
-      if (edge == 0 ? head : tail)
-        access<>{}.store<16>(buffer + at, load_partial<16>(from + at, readable, access<Mark>{}));
+      const int begin = edge == 0 ? 0 : max(whole.last, 0), end = min<int>(edge == 0 ? whole.first : bytes, bytes);
+      if (edge == 0 ? head : tail) copy_bytes(buffer + begin, from + begin, end - begin);
     }
   }
   return whole;
@@ -50,7 +65,7 @@ WARPMEM_DEVICE word_range load_edges(thread_group group, char* buffer, const cha
 template <cache_mark Mark>
 WARPMEM_DEVICE void load_range(thread_group group, char* buffer, const char* from, unsigned bytes,
                                byte_range readable) {
-  const word_range whole = load_edges<Mark>(group, buffer, from, bytes, readable);
+  const word_range whole = load_edges(group, buffer, from, bytes, readable);
   const int stride = group.size * 16;
   int at = first_word(group, from, whole);
   if (at >= whole.first && at < whole.last) copy_word_async<Mark>(buffer + at, from + at);
@@ -69,29 +84,14 @@ WARPMEM_DEVICE void load_range(thread_group group, char* buffer, const char* fro
   for (; at < whole.last; at += stride) copy_word_async<Mark>(buffer + at, from + at);
 }
 
-// The same by one bulk copy, where there are bulk copies. The group then also waits at `barrier`.
-template <cache_mark Mark>
-WARPMEM_DEVICE void fetch_bulk(thread_group group, char* buffer, const char* from, unsigned bytes, byte_range readable,
-                               const bulk_barrier& barrier) {
-  if constexpr (has_bulk_copy) {
-    if (group.rank >= 2) return;
-    const word_range whole = load_edges<Mark>(group, buffer, from, bytes, readable);
-    if (group.rank == 0 && whole.first < whole.last) {
-      barrier.load<Mark>(buffer + whole.first, from + whole.first, whole.last - whole.first);
-    }
-  } else {
-    load_range<Mark>(group, buffer, from, bytes, readable);
-  }
-}
-
 // L2 must read a sector that is only partly written. That costs less while the inputs load than when it is evicted.
 WARPMEM_DEVICE void prefetch_partial_sectors(const char* to, unsigned bytes) {
-  if (misalignment(to, 32) != 0) prefetch_sector(to);
-  if (misalignment(to + bytes, 32) != 0) prefetch_sector(to + bytes - 1);
+  if (misalignment(to, 32) != 0) prefetch(to);
+  if (misalignment(to + bytes, 32) != 0) prefetch(to + bytes - 1);
 }
 
 // Stores the partial words at the edges of a range, and returns the whole words between them. `buffer` may be at any
-// alignment unless `Congruent`; it then needs a further 16 bytes of room on each side.
+// alignment unless `Congruent`; it then needs a further 16 bytes on each side.
 template <cache_mark Mark, bool Congruent>
 WARPMEM_DEVICE word_range store_edges(thread_group group, char* to, const char* buffer, unsigned bytes) {
   if (bytes == 0) return {0, 0};
@@ -121,19 +121,6 @@ WARPMEM_DEVICE void store_range(thread_group group, char* to, const char* buffer
   if (first >= whole.first && first < whole.last) move(first);
 #pragma unroll 2
   for (int at = first + stride; at < whole.last; at += stride) move(at);
-}
-
-// The same by one bulk copy, where there are bulk copies. Those who wrote the buffer must have called `fence_for_bulk`
-// before they synchronised, and the group's first thread must wait for the copy.
-template <cache_mark Mark>
-WARPMEM_DEVICE void flush_bulk(thread_group group, char* to, const char* buffer, unsigned bytes) {
-  if constexpr (has_bulk_copy) {
-    if (group.rank != 0) return;
-    const word_range whole = store_edges<Mark, true>(group, to, buffer, bytes);
-    if (whole.first < whole.last) bulk_store<Mark>(to + whole.first, buffer + whole.first, whole.last - whole.first);
-  } else {
-    store_range<Mark>(group, to, buffer, bytes);
-  }
 }
 
 }  // namespace detail

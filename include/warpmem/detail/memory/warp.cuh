@@ -1,16 +1,10 @@
-// The warp that a collective runs on.
+// The caller's warp, and reductions across it.
 #pragma once
-
-#include <cooperative_groups.h>
 
 #include <warpmem/detail/base/config.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
-
-// The group argument of a warp collective: cooperative_groups::tiled_partition<32>(block).
-template <class Parent>
-using warp_tile = cooperative_groups::thread_block_tile<32, Parent>;
 
 // The caller's warp, which is short if it is the last of a block whose size is no multiple of 32.
 WARPMEM_DEVICE thread_group this_warp() {
@@ -22,13 +16,15 @@ inline constexpr unsigned all_lanes = 0xffffffff;
 
 WARPMEM_DEVICE unsigned lane_mask(thread_group warp) { return all_lanes >> (32 - warp.size); }
 
-// `group` is one full warp, or else the whole block.
-WARPMEM_DEVICE void synchronise(thread_group group) {
-  if (group.size == 32) {
-    __syncwarp();
-  } else {
-    __syncthreads();
+// The sum of `value` over the lanes of a full warp, up to and including the caller.
+template <class T>
+WARPMEM_DEVICE T warp_inclusive_sum(unsigned lane, T value) {
+#pragma unroll
+  for (unsigned reach = 1; reach < 32; reach *= 2) {
+    const T before = __shfl_up_sync(all_lanes, value, reach);
+    if (lane >= reach) value += before;
   }
+  return value;
 }
 
 // The largest of the lanes' values.

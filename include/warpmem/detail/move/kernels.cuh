@@ -2,13 +2,11 @@
 // and each thread keeps several words in flight.
 #pragma once
 
-#include <warpmem/detail/base/tiling.cuh>
 #include <warpmem/detail/memory/unaligned.cuh>
+#include <warpmem/detail/move/plan.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
-
-enum class move_kind { copy, gather, scatter };
 
 struct move_arguments {
   raw_rows in, out;
@@ -16,12 +14,8 @@ struct move_arguments {
   const void* indices;
   size_t index_limit;
   size_t row_bytes;
-  tiling tiles{};  // of words
-  small_divisor words_per_row{1};
-  unsigned line = 16;  // unaligned rows: the boundary in `out` that a row's first word starts from
+  move_schedule schedule;
 };
-
-inline constexpr unsigned move_threads = 256;
 
 template <move_kind Kind>
 WARPMEM_DEVICE void require_index(bool in_range) {
@@ -48,12 +42,12 @@ struct mover {
   // Finds the thread's words, and checks their indices before anything is moved.
   template <int Count>
   static WARPMEM_DEVICE void locate(const move_arguments& args, word (&found)[Count]) {
-    const tile part = args.tiles.at(blockIdx.x);
+    const tile part = args.schedule.tiles.at(blockIdx.x);
     bool in_range = true;
 #pragma unroll
     for (int i = 0; i < Count; ++i) {
-      const unsigned item = threadIdx.x + i * move_threads;
-      const unsigned row = args.words_per_row.divide(item), column = item - row * args.tiles.width;
+      const unsigned item = threadIdx.x + i * move_tuning::threads;
+      const unsigned row = args.schedule.words_per_row.divide(item), column = item - row * args.schedule.tiles.width;
       const bool real = row < part.rows && column < part.width;
       size_t from = part.row + row, to = from;
       if constexpr (Kind != move_kind::copy) {
@@ -71,33 +65,34 @@ struct mover {
 
 // For rows whose starts and size are multiples of `Width`.
 template <class Mover, int Width, int Count>
-__global__ void __launch_bounds__(move_threads) move_aligned_kernel(move_arguments args) {
+__global__ void __launch_bounds__(move_tuning::threads) move_aligned_kernel(move_arguments args) {
   typename Mover::word found[Count];
   Mover::locate(args, found);
-  words_for<Width> held[Count];
+  words_for<Width> loaded[Count];
 #pragma unroll
   for (int i = 0; i < Count; ++i) {
-    if (found[i].real) held[i] = typename Mover::reader{}.template load<Width>(found[i].from + found[i].column * Width);
+    if (found[i].real)
+      loaded[i] = typename Mover::reader{}.template load<Width>(found[i].from + found[i].column * Width);
   }
 #pragma unroll
   for (int i = 0; i < Count; ++i) {
-    if (found[i].real) typename Mover::writer{}.template store<Width>(found[i].to + found[i].column * Width, held[i]);
+    if (found[i].real) typename Mover::writer{}.template store<Width>(found[i].to + found[i].column * Width, loaded[i]);
   }
 }
 
 // For any rows of 16 bytes or more. A thread fills aligned 16-byte words of the output, each from two of the input.
 template <class Mover, int Count>
-__global__ void __launch_bounds__(move_threads) move_unaligned_kernel(move_arguments args) {
+__global__ void __launch_bounds__(move_tuning::threads) move_unaligned_kernel(move_arguments args) {
   const typename Mover::reader reader;
   const typename Mover::writer writer;
   typename Mover::word found[Count];
   Mover::locate(args, found);
-  words<8> held[Count];
+  words<8> loaded[Count];
   unsigned begin[Count], end[Count];  // the bytes of the word that belong to the row
   bool clipped[Count];
 #pragma unroll
   for (int i = 0; i < Count; ++i) {
-    const auto at = static_cast<long long>(found[i].column * 16 - misalignment(found[i].to, args.line));
+    const auto at = static_cast<long long>(found[i].column * 16 - misalignment(found[i].to, args.schedule.line));
     begin[i] = static_cast<unsigned>(max(-at, 0ll));
     end[i] =
         found[i].real ? static_cast<unsigned>(min(max(static_cast<long long>(args.row_bytes) - at, 0ll), 16ll)) : 0;
@@ -107,8 +102,8 @@ __global__ void __launch_bounds__(move_threads) move_unaligned_kernel(move_argum
     const char* first = found[i].from - shift;
     clipped[i] = first < args.readable.begin || first + 32 > args.readable.end;
     if (begin[i] < end[i] && !clipped[i]) {
-      if (shift + begin[i] < 16) set_words(held[i], 0, reader.template load<16>(first));
-      if (shift + end[i] > 16) set_words(held[i], 4, reader.template load<16>(first + 16));
+      if (shift + begin[i] < 16) set_words(loaded[i], 0, reader.template load<16>(first));
+      if (shift + end[i] > 16) set_words(loaded[i], 4, reader.template load<16>(first + 16));
     }
   }
 #pragma unroll
@@ -118,12 +113,12 @@ __global__ void __launch_bounds__(move_threads) move_unaligned_kernel(move_argum
     if (clipped[i]) {
 #pragma unroll 1
       for (int half = 0; half < 2; ++half) {
-        set_words(held[i], 0, sub_words<4>(held[i], 4));
-        set_words(held[i], 4, load_partial<16>(found[i].from - shift + 16 * half, args.readable, reader));
+        set_words(loaded[i], 0, sub_words<4>(loaded[i], 4));
+        set_words(loaded[i], 4, load_partial<16>(found[i].from - shift + 16 * half, args.readable, reader));
       }
     }
-    shift_down<16, 1>(held[i], shift);
-    const words<4> word = sub_words<4>(held[i]);
+    shift_down<16, 1>(loaded[i], shift);
+    const words<4> word = sub_words<4>(loaded[i]);
     if (end[i] - begin[i] == 16) {
       writer.template store<16>(found[i].to, word);
     } else {

@@ -1,142 +1,192 @@
-// How the blocks and warps of a `fold` or `transduce` share its rows. Each works this out for itself, from the same few
-// offsets, so the host needs to know nothing about the lengths.
+// The launch of a `fold` or `transduce`, as a pure function. Of ragged rows it knows only the count, and the size of
+// their values.
 #pragma once
 
-#include <warpmem/detail/sequence/tile.cuh>
+#include <warpmem/detail/base/limits.cuh>
+#include <warpmem/detail/sequence/tuning.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
-// What the host launched: enough for tiles, and for any plan.
-struct sequence_grid {
-  tile_grid tiles;
-  unsigned tile_bytes;  // that a tile holds on average
-  unsigned most_warps;  // that the rows can keep busy
-  unsigned resident;    // blocks that fit the GPU at once
+// What a plan needs of the types. Sizes are in bytes.
+struct sequence_traits {
+  bool ragged = true, writes = false;
+  bool reads_wide = true;  // whether a walk reads 16 bytes at a time
+  unsigned in_size = 1;
+  unsigned element_bytes = 1;  // what an element takes in a tile, with its output
+  unsigned row_bytes = 0;      // what a row takes beside its elements
+  unsigned tile_overhead = 0;  // what a tile takes beside its rows
+  unsigned min_capacity = 0;   // the least that a worker can run in, or 0 if the elements are too large to stage
+  size_t table = 0;            // what the step stages
 };
 
-// A tile holds its shared memory for its longest row's serial time, so longer rows leave too few bytes in flight.
-// A transduce has twice the time for each byte.
-template <bool Writes>
-inline constexpr unsigned longest_in_tile = Writes ? 2200 : 1100;
+struct sequence_problem {
+  size_t rows = 0;
+  size_t length = 0;  // elements: of an equal row, or of all the ragged values
+  size_t pitch = 0;   // bytes, of equal rows
+  bool dense = true;  // whether equal rows have no padding, in the input or the output
+  bool bulk = true;   // whether to use bulk copies, where there are any
+};
 
-// The most blocks of a plan, as a multiple of those that fit the GPU at once.
-inline constexpr unsigned most_waves = 8;
+// Runs of equally many rows, for rows that are alike. Each is one tile, or else a batch or two of long rows.
+struct chunking {
+  bool tiled = false;
+  bool equal = false;  // whether the rows' total allows them all one length
+  unsigned rows = 0;
+  unsigned elements = 0;  // of a mean chunk
+  float per_task = 1;
+};
 
-// Whether ragged rows are what the host expected. The whole block calls this, and every block gets the same answer.
-// It looks at 32 rows for each warp, and at the sizes of 32 tiles, which show long rows that are too rare for that.
-template <class Tile, class Rows>
-WARPMEM_DEVICE bool suit_tiles(const Rows& rows, const sequence_grid& grid) {
-  const unsigned lane = threadIdx.x % 32;
-  const size_t row = min(rows.count / 8 * (threadIdx.x / 32 * 2 + 1) + lane, rows.count - 1);
-  const size_t length = rows.bytes(rows.bounds(row, row + 1));
-  bool unfit = false;
-  if (threadIdx.x < 32) {
-    const auto count = static_cast<unsigned>(min<size_t>(grid.tiles.tile_rows, rows.count));
-    const size_t first = (rows.count - count) / 32 * lane;
-    const row_bounds tile = rows.bounds(first, first + count);
-    const int too_large = __popc(__ballot_sync(all_lanes, !Tile::suits(rows, grid.tiles.room / 4 * 5, tile, count)));
-    const int thin = __popc(__ballot_sync(all_lanes, rows.bytes(tile) < grid.tile_bytes / 6));
-    unfit = too_large > 2 || thin > 16;
-  }
-  return __syncthreads_or(unfit || length > longest_in_tile<Rows::walker::writes>) == 0;
-}
+// What the kernel is told. For an uneven column, the first `long_tasks` take its long rows, the next `short_tasks` its
+// short ones, and the others nothing.
+struct sequence_schedule {
+  chunking chunks;
+  unsigned tasks = 0, long_tasks = 0, short_tasks = 0;
+  unsigned mixed_long_tasks = 0;              // in place of `long_tasks`, where all parts of the column are alike
+  unsigned resident = 0;                      // workers that fit the GPU at once
+  unsigned capacity = 0;                      // a worker's shared memory
+  unsigned max_even = 0, max_uneven = 0;      // the most elements of a row in a tile
+  unsigned even_warps = 0, uneven_warps = 0;  // of a worker, that walk long rows
+  bool bulk = false;
+};
 
-// Where blocks cannot take tiles, each warp owns a run of rows that is its share of the work.
 struct sequence_plan {
-  unsigned block_warps;  // that work; they split the block's shared memory
-  unsigned warps;
-  bool by_count;  // rows are so alike that their count measures the work
-  bool tapered;   // later warps get smaller shares, so that the last wave is short
+  bool direct = false;  // a thread a row, straight from global memory
+  launch_shape shape;
+  sequence_schedule schedule;
 };
 
-// A full warp calls this. It looks at 128 rows from all over the column.
-template <class Rows>
-WARPMEM_DEVICE sequence_plan choose_plan(const Rows& rows, const sequence_grid& grid, row_bounds whole, unsigned lane) {
-  constexpr bool writes = Rows::walker::writes;
-  float mean = static_cast<float>(rows.length * Rows::walker::in_size), longest = mean;
-  bool regular = true;
-  if constexpr (Rows::is_ragged) {
-    const size_t first = rows.count / 32 * lane + (rows.count < 128 ? lane * 4 : lane % 7);
-    size_t starts[5];
-#pragma unroll
-    for (int i = 0; i < 5; ++i) starts[i] = rows.start(min(first + i, rows.count));
-    unsigned sampled = 0;
-#pragma unroll
-    for (int i = 0; i < 4; ++i) sampled = max(sampled, static_cast<unsigned>(rows.bytes({starts[i], starts[i + 1]})));
-    longest = static_cast<float>(warp_max(all_lanes, sampled));
-    const auto total = static_cast<float>(rows.bytes(whole));
-    mean = __fdividef(total, static_cast<float>(rows.count));
-    const float drift = static_cast<float>(rows.bytes({whole.begin, starts[0]})) - mean * static_cast<float>(first);
-    regular = __all_sync(all_lanes, fabsf(drift) <= total * 1e-5f);
-  }
-  const bool even = longest <= 1.15f * mean, short_rows = mean < 140;
-  sequence_plan plan{blockDim.x / 32, 0, even && regular, false};
-  // Uneven rows leave lanes idle at the end of each share, so they get few and long shares. A transduce pays more for
-  // addresses in flight that lie far apart.
-  const unsigned waves = short_rows || even ? (writes ? most_waves : 5) : (writes ? 6 : 1);
-  // Half the warps take parts twice as long, which suits DRAM, if there are rows enough to fill them.
-  const size_t batches = grid.resident * size_t{32};  // one for each resident block
-  const bool halve = even ? rows.count >= batches && rows.count < 2 * batches : !writes && rows.count >= 4 * batches;
-  if (mean > 1024 && halve) plan.block_warps = max(plan.block_warps / 2, 1u);
-  plan.warps = min(grid.most_warps, min(grid.resident * waves, gridDim.x) * plan.block_warps);
-  if (!even) {
-    // Beyond one wave, a share is worth having only if it nearly fills a warp.
-    const size_t worthwhile = max<size_t>(rows.count / 28, grid.resident * plan.block_warps);
-    plan.warps = static_cast<unsigned>(min<size_t>(plan.warps, worthwhile));
-  }
-  plan.tapered = (short_rows || even) && plan.warps >= 3 * grid.resident * plan.block_warps &&
-                 rows.count >= size_t{plan.warps} * 32;
-  return plan;
-}
+inline constexpr unsigned direct_threads = 128;
 
-// How much of `total` the warps before `warp` take. It never falls as `warp` rises.
-WARPMEM_DEVICE size_t taken_before(const sequence_plan& plan, unsigned warp, size_t total) {
-  if (!plan.tapered) return min(total, ceil_div(total, plan.warps) * warp);
-  const unsigned left = plan.warps - warp;
-  // A taper's shares fall in a straight line to nothing.
-  const float rest = __fdividef(static_cast<float>(left), static_cast<float>(plan.warps));
-  return warp == 0 ? 0 : total - min(total, static_cast<size_t>(static_cast<double>(total) * (rest * rest)));
-}
+// Cuts `rows` rows that hold `elements`. The host does this for all the values, and a kernel again if its rows cover
+// less.
+WARPMEM_HOST_DEVICE chunking cut_into_chunks(const sequence_traits& traits, const sequence_schedule& schedule,
+                                             size_t elements, size_t rows) {
+  const auto count = static_cast<float>(rows);
+  const float mean = static_cast<float>(elements) / count;
+  const auto nearest = static_cast<size_t>(roundf(mean));
+  chunking cut;
+  cut.equal = nearest * rows == elements;
+  // Rows of whole lines put every lane in one bank, which adds to their time. Uneven ones reach twice their mean.
+  const bool one_bank = cut.equal && nearest != 0 && nearest * traits.in_size % 128 == 0;
+  cut.tiled = nearest <= (cut.equal && !one_bank ? schedule.max_even : schedule.max_even / 2) &&
+              (traits.reads_wide || !one_bank);
 
-// The run of rows that is the share of `warp`, by bytes. Neighbours run the same search for the row between them, so
-// whatever the offsets hold, every row has an owner or some run ends before it begins.
-template <class Rows>
-WARPMEM_DEVICE row_bounds share_of(const Rows& rows, row_bounds whole, const sequence_plan& plan, unsigned warp,
-                                   unsigned lane) {
-  // Where one wave does not need exact shares, they are whole batches, which keeps lanes full and the search short.
-  const unsigned warps = plan.warps;
-  const unsigned shift = plan.tapered || rows.count >= size_t{warps} * 256 ? 5 : 0;
-  const size_t places = ((rows.count - 1) >> shift) + 1;
-  size_t low[2];
-  if (!Rows::is_ragged || plan.by_count) {
-    for (int side = 0; side < 2; ++side) low[side] = taken_before(plan, warp + side, places);
+  const float margin =
+      cut.equal ? 1 : (mean < tile_tuning::short_mean ? tile_tuning::short_margin : tile_tuning::margin);
+  const float fitting = fminf(static_cast<float>(schedule.capacity - traits.tile_overhead) /
+                                  fmaxf(mean * traits.element_bytes * margin + traits.row_bytes, 1),
+                              tile_tuning::max_rows);
+  // Few rows still spread over the whole GPU.
+  const float per_worker = ceilf(count / schedule.resident);
+  if (cut.tiled) {
+    const auto most = static_cast<unsigned>(fmaxf(fminf(fitting, fmaxf(per_worker, fitting / 8)), 1));
+    cut.rows = most < 3 * 32 ? most : most / 32 * 32;
   } else {
-    // A row costs about as much as 16 of its bytes, which keeps runs of empty rows in balance too.
-    const auto cost = [&](size_t row, size_t start) { return rows.bytes({whole.begin, start}) + row * 16; };
-    const size_t total = cost(rows.count, whole.end);
-    const size_t target[2] = {taken_before(plan, warp, total), taken_before(plan, warp + 1, total)};
-    size_t high[2] = {warp == 0 ? 0 : places, places};
-    low[0] = 0;
-    low[1] = warp + 1 == warps ? places : 0;
-    while (low[0] < high[0] || low[1] < high[1]) {
-      size_t stride[2], start[2];
-#pragma unroll
-      for (int side = 0; side < 2; ++side) {
-        stride[side] = ceil_div(high[side] - low[side], 32);
-        start[side] = rows.start(min(min(low[side] + lane * stride[side], high[side]) << shift, rows.count));
-      }
-#pragma unroll
-      for (int side = 0; side < 2; ++side) {
-        const size_t place = low[side] + lane * stride[side];
-        const bool before = place < high[side] && cost(place << shift, start[side]) < target[side];
-        const unsigned below = __popc(__ballot_sync(all_lanes, before));
-        high[side] = min(high[side], low[side] + below * stride[side]);
-        if (below != 0) low[side] += (below - 1) * stride[side] + 1;
-      }
-    }
+    // One more warp is better than a second wave that is nearly empty.
+    const float warps = per_worker <= 32.0f * (schedule.even_warps + 1) ? ceilf(per_worker / 32) : schedule.even_warps;
+    cut.rows = static_cast<unsigned>(per_worker < 32 ? per_worker : 32 * warps);
   }
-  return {min(low[0] << shift, rows.count), min(low[1] << shift, rows.count)};
+  cut.elements = static_cast<unsigned>(fminf(mean * cut.rows, 1 << 30));
+  return cut;
+}
+
+// Deals the chunks to the tasks. Idle tasks cost least among the others, unless that leaves a single wave lopsided.
+WARPMEM_HOST_DEVICE void deal_chunks(chunking& cut, const sequence_schedule& schedule, size_t rows) {
+  constexpr float above_rounding = 1.00001f;
+  const float chunks = static_cast<float>(rows) / cut.rows * above_rounding;
+  const float per_task = chunks / schedule.tasks;
+  cut.per_task = per_task < 1 && (per_task > 0.5f || chunks < 2 * schedule.resident) ? 1 : per_task;
+}
+
+// The workers of a multiprocessor, and the shared memory of each. There are none if a table leaves too little.
+struct worker_layout {
+  size_t count, capacity;
+};
+
+inline worker_layout lay_out_workers(const sequence_traits& traits, const device_limits& limits, size_t wanted,
+                                     const sequence_tuning& tuning) {
+  if (traits.min_capacity == 0 || traits.table + traits.min_capacity > limits.block_shared) return {0, 0};
+  const bool one_block = traits.table > tuning.max_private_table;
+  const size_t memory = one_block ? limits.block_shared - traits.table : limits.multiprocessor_shared;
+  const size_t overhead = one_block ? 0 : limits.block_overhead + traits.table;
+  const size_t threads = one_block ? limits.block_threads : limits.multiprocessor_threads;
+  const size_t least = max(traits.min_capacity, tuning.min_capacity);
+  const size_t count = max<size_t>(min(min(wanted, threads / worker_threads), memory / (least + overhead)), 1);
+  return {count, min<size_t>(memory / count - overhead, max<size_t>(tuning.max_capacity, least)) / 128 * 128};
+}
+
+// The most elements of a row that takes `steps` and goes into a tile.
+inline unsigned max_tiled_row(const sequence_traits& traits, unsigned capacity, unsigned steps,
+                              const sequence_tuning& tuning) {
+  // An element of more than a word is likely to take longer, and a piece as long as its elements.
+  const unsigned by_time = steps * min(traits.in_size, 4u) / traits.in_size;
+  return min(by_time, (capacity - traits.tile_overhead) / tuning.min_tile_rows / traits.element_bytes);
+}
+
+inline size_t schedule_equal_rows(sequence_schedule& schedule, const sequence_traits& traits,
+                                  const sequence_problem& problem) {
+  // A tile carries padding along. That may be read, within reason, but never written.
+  const bool padded = traits.writes ? !problem.dense : problem.pitch > 2 * problem.length * traits.in_size;
+  const size_t length = padded ? problem.length : ceil_div(problem.pitch, traits.in_size);
+  schedule.chunks = cut_into_chunks(traits, schedule, length * problem.rows, problem.rows);
+  if (padded && schedule.chunks.tiled) {
+    // Long parts are no use to short rows, which take all the warps instead.
+    schedule.chunks.tiled = false;
+  }
+  schedule.even_warps = min(ceil_div(schedule.chunks.rows, 32), worker_threads / 32);
+  return ceil_div(problem.rows, schedule.chunks.rows);
+}
+
+inline size_t schedule_ragged_rows(sequence_schedule& schedule, const sequence_traits& traits,
+                                   const sequence_problem& problem, const sequence_tuning& tuning) {
+  const size_t rows = problem.rows, resident = schedule.resident;
+  schedule.chunks = cut_into_chunks(traits, schedule, problem.length, rows);
+  const size_t chunks = ceil_div(rows + rows / 50000 + 1, schedule.chunks.rows);  // what `deal_chunks` rounds up to
+  const size_t by_rows =
+      max(rows / tuning.rows_per_task, min(rows / tuning.min_rows_per_task, resident * tuning.even_waves));
+  schedule.long_tasks = static_cast<unsigned>(min(rows, resident));
+  const bool mostly_short = problem.length / rows * traits.in_size < tuning.wide_row;
+  schedule.mixed_long_tasks =
+      mostly_short ? static_cast<unsigned>(ceilf(schedule.long_tasks * tuning.mixed_long_part)) : schedule.long_tasks;
+  const size_t tasks =
+      min(max(min(chunks, by_rows), schedule.long_tasks + min(ceil_div(rows, 32), resident)), max_grid_blocks);
+  // Where most rows are long, short tasks have little but holes to look at.
+  const size_t waves = schedule.chunks.tiled ? tuning.uneven_waves : tuning.uneven_waves * 2 / 3;
+  schedule.short_tasks = static_cast<unsigned>(
+      min(tasks - schedule.long_tasks, max(rows / (2 * tile_tuning::max_rows), resident * waves)));
+  return tasks;
+}
+
+// There is at least one row.
+inline sequence_plan plan_sequences(const sequence_traits& traits, const sequence_problem& problem,
+                                    const device_limits& limits, const sequence_tuning& tuning = {}) {
+  const size_t mean_bytes = (traits.ragged ? problem.length / problem.rows : problem.length) * traits.in_size;
+  const bool wide = traits.ragged && mean_bytes >= tuning.wide_row && mean_bytes <= tuning.max_even_steps / 2;
+  const worker_layout workers = lay_out_workers(traits, limits, wide ? tuning.wide_workers : tuning.workers, tuning);
+  if (workers.count == 0) return {true, {ceil_div(problem.rows, direct_threads), direct_threads, traits.table}, {}};
+
+  sequence_schedule schedule;
+  schedule.resident = static_cast<unsigned>(workers.count * limits.multiprocessors);
+  schedule.capacity = static_cast<unsigned>(workers.capacity);
+  schedule.max_even = max_tiled_row(traits, schedule.capacity, tuning.max_even_steps * (traits.writes ? 2 : 1), tuning);
+  schedule.max_uneven = max_tiled_row(traits, schedule.capacity, tuning.max_uneven_steps, tuning);
+  schedule.even_warps =
+      traits.table != 0 ? tuning.table_warps : (traits.writes ? tuning.transduce_warps : tuning.fold_warps);
+  schedule.uneven_warps = traits.table != 0 ? tuning.table_warps : tuning.uneven_warps;
+  schedule.bulk = problem.bulk;
+  const size_t tasks = traits.ragged ? schedule_ragged_rows(schedule, traits, problem, tuning)
+                                     : schedule_equal_rows(schedule, traits, problem);
+  schedule.tasks = static_cast<unsigned>(tasks);
+  if (traits.ragged) deal_chunks(schedule.chunks, schedule, problem.rows);
+
+  // The launch refuses more tasks than a grid can hold.
+  if (traits.table <= tuning.max_private_table || tasks > max_grid_blocks) {
+    return {false, {tasks, worker_threads, traits.table + workers.capacity}, schedule};
+  }
+  const auto threads = static_cast<unsigned>(workers.count * worker_threads);
+  return {
+      false, {min(tasks, limits.multiprocessors), threads, traits.table + workers.count * workers.capacity}, schedule};
 }
 
 }  // namespace detail

@@ -1,6 +1,8 @@
 // A kernel's view of `init`, `finish` and the results.
 #pragma once
 
+#include <warpmem/detail/table/stage_block.cuh>
+#include <warpmem/detail/walk/walker.cuh>
 #include <warpmem/device/row_states.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
@@ -8,7 +10,6 @@ namespace detail {
 
 template <class Init>
 struct init_traits {
-  static_assert(!span_traits<Init>::is_span, "init is one value for all rows: for one a row, write per_row(starts)");
   using state_type = Init;
 };
 
@@ -25,12 +26,28 @@ struct no_finish {};
 // `Result` is void for a transduce.
 template <class State, bool PerRow, class Finish, class Result>
 struct row_ends {
-  static_assert(check_element<State>());
   using state_type = State;
 
   cuda::std::conditional_t<PerRow, state_spans<State>, State> init;
   Finish finisher;
   Result* results;
+
+  // Whether a kernel can run `Step` between these ends. If not, a static_assert has failed for each mistake.
+  template <class Walker, class Step>
+  static WARPMEM_DEVICE constexpr bool check() {
+    using ready = staged_type<Step>;
+    static_assert(!has_done<Step, State> || has_done<ready, State>,
+                  "a step whose stage() returns another must declare done() on that one");
+    constexpr bool finishes =
+        cuda::std::disjunction_v<cuda::std::is_same<Finish, no_finish>,
+                                 cuda::std::is_invocable_r<Result, Finish&, const State&, size_t>>;
+    static_assert(finishes, "fold: finish must take (state, length) and return the results' element type");
+    return finishes && Walker::template check<ready, State>();
+  }
+
+  // Whether the row is now left to other kernels, which cut it into parts. It is asked once of each row that has
+  // elements.
+  static WARPMEM_DEVICE bool defer(size_t /*row*/, size_t /*length*/) { return false; }
 
   WARPMEM_DEVICE State start(size_t row) const {
     if constexpr (PerRow) {
@@ -45,8 +62,6 @@ struct row_ends {
       if (init.keeps_finals) put(init.finals.data(), row, state);
     }
     if constexpr (!cuda::std::is_same_v<Finish, no_finish>) {
-      static_assert(cuda::std::is_invocable_r_v<Result, Finish&, const State&, size_t>,
-                    "fold: finish must take (state, length) and return the results' element type");
       Finish call = finisher;
       put(results, row, static_cast<Result>(call(state, length)));
     } else if constexpr (!cuda::std::is_void_v<Result>) {
@@ -57,7 +72,6 @@ struct row_ends {
   template <class T>
   static WARPMEM_DEVICE void put(T* array, size_t row, const T& value) {
     // Rows end out of order, but their neighbours follow soon enough for L2 to merge the stores.
-    // warpmem: allow(scattered-access, strided-access, struct-access)
     reinterpret_cast<uninitialized<T>*>(array)[row].set(value);
   }
 };

@@ -1,23 +1,26 @@
-// The rows and the step of a `fold` or `transduce`, as its kernels see them.
+// The rows of a `fold` or `transduce`, as its kernels see them.
 #pragma once
 
-#include <warpmem/detail/table/stage.cuh>
 #include <warpmem/detail/walk/rounds.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
-struct row_bounds {
+// Rows, or the elements of a ragged row, from `begin` up to `end`.
+struct index_range {
   size_t begin, end;
+
+  WARPMEM_DEVICE size_t size() const { return end - begin; }
 };
 
 // `Offset` is void for rows of equal length.
-template <class Walker, class Offset>
+template <class Walker, class Offset, cache_mark InMark, cache_mark OutMark>
 struct sequence_rows {
   using walker = Walker;
   using offset = Offset;
+  using streamer = rounds<Walker, InMark, OutMark>;
+  static constexpr cache_mark in_mark = InMark, out_mark = OutMark;
   static constexpr bool is_ragged = !cuda::std::is_void_v<Offset>;
-  static constexpr unsigned offset_size = is_ragged ? sizeof(cuda::std::conditional_t<is_ragged, Offset, char>) : 0;
 
   byte_range values;
   char* out;
@@ -26,33 +29,28 @@ struct sequence_rows {
   size_t length;  // of one equal row, or of all ragged values
   size_t in_pitch, out_pitch;
 
-  // Where row `row` starts: in elements if ragged, and else in rows.
-  WARPMEM_DEVICE size_t start(size_t row) const {
+  // The element at which a ragged row starts. Nothing has checked it.
+  WARPMEM_DEVICE size_t start(size_t row) const { return to_index(offsets[row]); }
+
+  // The checked elements of ragged rows.
+  WARPMEM_DEVICE index_range elements(index_range rows) const {
+    const index_range found{start(rows.begin), start(rows.end)};
+    require_offsets(found.begin <= found.end && found.end <= length);
+    return found;
+  }
+
+  WARPMEM_DEVICE void prefetch_offsets(size_t first, unsigned rows) const {
+    if (rows != 0) prefetch(bytes_of(offsets + first), round_up(rows * sizeof(Offset), 16));
+  }
+
+  WARPMEM_DEVICE row_rest open(size_t row) const {
     if constexpr (is_ragged) {
-      // Searching and sampling cannot coalesce, but all warps read much the same few sectors.
-      // warpmem: allow(strided-access, scattered-access, sequential-per-thread, struct-access)
-      return to_index(offsets[row]);
+      const index_range found = elements({row, row + 1});
+      return {values.begin + found.begin * Walker::in_size, out + found.begin * Walker::out_size,
+              found.size() * Walker::in_size};
     } else {
-      return row;
+      return {values.begin + row * in_pitch, out + row * out_pitch, length * Walker::in_size};
     }
-  }
-
-  WARPMEM_DEVICE row_bounds bounds(size_t first, size_t last) const { return {start(first), start(last)}; }
-
-  // The input bytes between two starts.
-  WARPMEM_HOST_DEVICE size_t bytes(row_bounds range) const {
-    return (range.end - range.begin) * (is_ragged ? Walker::in_size : in_pitch);
-  }
-
-  WARPMEM_HOST_DEVICE bool in_range(row_bounds range) const {
-    return !is_ragged || (range.begin <= range.end && range.end <= length);
-  }
-
-  // The row that has these bounds.
-  WARPMEM_DEVICE row_rest open(row_bounds row) const {
-    require_offsets(in_range(row));
-    return {values.begin + bytes({0, row.begin}), out + row.begin * (is_ragged ? Walker::out_size : out_pitch),
-            is_ragged ? bytes(row) : length * Walker::in_size};
   }
 
   static WARPMEM_DEVICE void require_offsets(bool in_order) {
@@ -60,13 +58,6 @@ struct sequence_rows {
                     "the offsets decrease or pass the end of the values");
   }
 };
-
-template <class State, class Step>
-WARPMEM_DEVICE auto staged_step(const Step& step) {
-  static_assert(!has_done<Step, State> || has_done<decltype(staged(step)), State>,
-                "fold: a step whose stage() returns another step must declare done() on that one");
-  return staged(step);
-}
 
 }  // namespace detail
 WARPMEM_NAMESPACE_END

@@ -139,17 +139,21 @@ struct shared_table {
   const char* own;  // this lane's copy
 
   WARPMEM_DEVICE void fill(storage& shared, const value* source) {
-    const thread_group block = this_block();
     __syncthreads();  // the storage may hold an earlier table that is still being read
+    fill_first(shared, source, Shape::entries);
+    __syncthreads();
+  }
+
+  WARPMEM_DEVICE void fill_first(storage& shared, const value* source, unsigned entries) {
+    const thread_group block = this_block();
 #pragma unroll 4
-    for (unsigned item = block.rank; item < Shape::entries * Copies; item += block.size) {
+    for (unsigned item = block.rank; item < entries * Copies; item += block.size) {
       const unsigned index = item / Copies;
       access<>{}.store<Shape::entry_bytes>(
           shared.bytes + item % Copies * word +
               offset(index / Shape::columns, index % Shape::columns * Shape::entry_bytes),
           Shape::pad(value(source[index])));
     }
-    __syncthreads();
     own = shared.bytes + block.rank % Copies * word;
   }
 

@@ -1,6 +1,7 @@
 // The kernel of `interleave` and `deinterleave`.
 #pragma once
 
+#include <warpmem/detail/transpose/plan.cuh>
 #include <warpmem/thread/load_store.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
@@ -11,40 +12,35 @@ struct transpose_arguments {
   char* interleaved;
   byte_range readable;
   size_t pitch, row_bytes, count;
-  unsigned tiles_per_row;
-  unsigned column_shift, row_shift;  // log2 of a tile's sides, in words
+  transpose_schedule schedule;
 };
-
-inline constexpr unsigned transpose_threads = 256;
-
-// The words on a side of a square tile. Where that is 32, short rows get a tile of the same area, down to 4 words wide.
-template <int Bytes>
-inline constexpr unsigned transpose_side = Bytes <= 32 ? 32 : (Bytes <= 512 ? 8 : 1);
 
 // Transposes a tile of `Bytes`-byte words through shared memory, to the interleaved layout if `Interleave` and else
 // from it.
 template <int Bytes, bool Interleave, cache_mark InMark, cache_mark OutMark>
-__global__ void __launch_bounds__(transpose_threads) transpose_kernel(transpose_arguments args) {
-  constexpr unsigned side = transpose_side<Bytes>, each = ceil_div(side * side, transpose_threads);
+__global__ void __launch_bounds__(transpose_tuning::threads) transpose_kernel(transpose_arguments args) {
+  constexpr unsigned side = transpose_side(Bytes), each = ceil_div(side * side, transpose_tuning::threads);
+  constexpr unsigned max_rows = side == transpose_tuning::small_side ? side * side / transpose_tuning::min_width : side;
+  const transpose_schedule& tiles = args.schedule;
   struct alignas(max(4, widest_word(Bytes))) word {
     words_for<Bytes> value;
   };
-  __shared__ word slots[side * side + (side == 32 ? 8 : 1) * side];  // each row is padded by a word
-  const size_t first_row = size_t{blockIdx.x / args.tiles_per_row} << args.row_shift;
-  const size_t first_word = size_t{blockIdx.x % args.tiles_per_row} << args.column_shift;
+  __shared__ word slots[side * side + max_rows];  // each row is padded by a word
+  const size_t first_row = size_t{blockIdx.x / tiles.tiles_per_row} << tiles.row_shift;
+  const size_t first_word = size_t{blockIdx.x % tiles.tiles_per_row} << tiles.column_shift;
 
   // Calls `visit(address, real bytes, slot)`, with adjacent threads on words that are adjacent in that layout.
   const auto for_words = [&](bool interleaved, auto visit) {
 #pragma unroll
     for (unsigned i = 0; i < each; ++i) {
-      const unsigned item = threadIdx.x + i * transpose_threads;
-      const unsigned shift = interleaved ? args.row_shift : args.column_shift, slow = item >> shift,
+      const unsigned item = threadIdx.x + i * transpose_tuning::threads;
+      const unsigned shift = interleaved ? tiles.row_shift : tiles.column_shift, slow = item >> shift,
                      fast = item - (slow << shift);
       const unsigned r = interleaved ? fast : slow, w = interleaved ? slow : fast;
       const size_t row = first_row + r, at = (first_word + w) * Bytes;
       if (item >= side * side || row >= args.count || at >= args.row_bytes) continue;
       visit(interleaved ? args.interleaved + at * args.count + row * Bytes : args.plain + row * args.pitch + at,
-            static_cast<unsigned>(min<size_t>(args.row_bytes - at, Bytes)), slots[(r << args.column_shift) + r + w]);
+            static_cast<unsigned>(min<size_t>(args.row_bytes - at, Bytes)), slots[(r << tiles.column_shift) + r + w]);
     }
   };
   for_words(!Interleave, [&](const char* from, unsigned, word& slot) {

@@ -1,8 +1,8 @@
-// Rounds: a warp brings the next part of each lane's row into shared memory with adjacent lanes on adjacent words, each
-// lane walks its own part there, and the warp writes the outputs back the same way.
+// Rounds: a warp brings the next part of each lane's row into shared memory, each lane walks its own part there, and
+// the warp writes the outputs back.
 #pragma once
 
-#include <warpmem/detail/memory/staging.cuh>
+#include <warpmem/detail/memory/tile_copier.cuh>
 #include <warpmem/detail/memory/warp.cuh>
 #include <warpmem/detail/walk/walker.cuh>
 
@@ -17,142 +17,162 @@ struct row_rest {
 };
 
 // Whole words that the warp copies for one lane.
-struct alignas(16) errand {
+struct alignas(16) copy_request {
   size_t global;
   unsigned shared, words;
 };
 
-// A warp's shared memory, by address: 32 errands, room for inputs, and room for outputs. Windows reach a word before
-// and after the rooms.
+// A warp's shared memory, by address: 32 copy requests, the inputs' buffers, and the outputs'. An unaligned walk may
+// read a word before and after the buffers.
 struct workspace {
   unsigned base;
   unsigned part_words;  // what each of 32 busy lanes takes in a round; even
 
   // Parts lie an odd number of words apart, so that lanes in step use different banks.
   static WARPMEM_HOST_DEVICE constexpr unsigned stride(unsigned words) { return words * 16 + 16; }
-  WARPMEM_HOST_DEVICE constexpr unsigned room() const { return 32 * stride(part_words); }
-  WARPMEM_HOST_DEVICE constexpr unsigned inputs() const { return base + 32 * sizeof(errand) + 16; }
-  WARPMEM_HOST_DEVICE constexpr unsigned outputs() const { return inputs() + room(); }
-  WARPMEM_DEVICE errand* errands() const { return reinterpret_cast<errand*>(shared_pointer(base)); }
+  WARPMEM_HOST_DEVICE constexpr unsigned input_bytes() const { return 32 * stride(part_words); }
+  WARPMEM_HOST_DEVICE constexpr unsigned inputs() const { return base + 32 * sizeof(copy_request) + 16; }
+  WARPMEM_HOST_DEVICE constexpr unsigned outputs() const { return inputs() + input_bytes(); }
+  WARPMEM_DEVICE copy_request* requests() const { return reinterpret_cast<copy_request*>(shared_pointer(base)); }
 };
 
-// `Frugal` rounds are slower, and need fewer registers.
-template <class Walker, cache_mark InMark, cache_mark OutMark, bool Frugal = false>
-struct rounds {
-  static constexpr bool writes = Walker::writes;
-  // 256 bytes a lane keep DRAM efficient. Wider outputs take a smaller part, to stay within the same room.
-  static constexpr unsigned usual_words = max<unsigned>(16 / bit_ceil(ceil_div(Walker::out_size, Walker::in_size)), 2);
-  static constexpr unsigned least_words = round_up(ceil_div(Walker::unit + 15, 16), 2);
-  static constexpr bool fits = least_words <= usual_words && Walker::out_size <= 16 * Walker::in_size;
+// A warp, as the `Team` of a tile_copier.
+struct warp_team {
+  thread_group lanes;
 
-  static WARPMEM_HOST_DEVICE constexpr unsigned out_stride(unsigned words) {
-    return round_up(Walker::out_bytes(words * 16), 16) | 16;
-  }
+  WARPMEM_DEVICE bool is_leader() const { return lanes.rank == 0; }
+  WARPMEM_DEVICE void sync() const { __syncwarp(); }
+};
+
+template <class Walker, cache_mark InMark, cache_mark OutMark>
+class rounds {
+ public:
+  using walker = Walker;
+
+  // 256 bytes a lane keep DRAM efficient. Wider outputs take a smaller part, to stay within the same memory.
+  static constexpr unsigned usual_words = max<unsigned>(16 / bit_ceil(ceil_div(Walker::out_size, Walker::in_size)), 2);
+  static constexpr unsigned min_words = round_up(ceil_div(Walker::unit + 15, 16), 2);
+  static constexpr bool fits = min_words <= usual_words && Walker::out_size <= 16 * Walker::in_size;
 
   // The size of a workspace.
   static WARPMEM_HOST_DEVICE constexpr unsigned shared_bytes(unsigned part_words) {
     const workspace space{0, part_words};
-    const unsigned made = max(32 * (Walker::out_bytes(part_words * 16) + 32), Walker::out_bytes(space.room()));
-    return space.outputs() + (Walker::writes && !Walker::in_place ? round_up(made, 16) : 0) + 32;
+    const unsigned made = max(32 * (Walker::out_bytes(part_words * 16) + 32), Walker::out_bytes(space.input_bytes()));
+    return space.outputs() + (Walker::separate_output ? round_up(made, 16) : 0) + 32;
   }
 
-  // Where the output of the input at `buffer` goes, given where the part's outputs start.
-  static WARPMEM_DEVICE unsigned out_image(unsigned buffer, unsigned outputs) {
-    if constexpr (Walker::in_place) return buffer;
-    return outputs + (Walker::natural ? Walker::out_bytes(buffer % 16) : 0);
+  // The inverse: parts for a workspace of `bytes`, which is at least `min_bytes()`.
+  static WARPMEM_HOST_DEVICE constexpr unsigned words_within(unsigned bytes) {
+    return (bytes - fixed_bytes) / (2 * bytes_per_word) * 2;
   }
+  static WARPMEM_HOST_DEVICE constexpr unsigned min_bytes() { return fixed_bytes + min_words * bytes_per_word; }
 
-  // One round, which the whole warp calls. At least one lane has bytes left.
+  // Walks each lane's row, which may be empty, to its end. The whole warp calls this.
   template <class Step, class State>
-  static WARPMEM_DEVICE void run(thread_group warp, workspace shared, byte_range readable, row_rest& row, Step& step,
-                                 uninitialized<State>& state) {
-    const unsigned mask = lane_mask(warp), busy = __ballot_sync(mask, row.bytes != 0);
-    const unsigned parts = __popc(busy), part = __popc(busy & ((1u << warp.rank) - 1));
-    const unsigned slot = row.bytes != 0 ? part : parts + warp.rank - part;  // idle lanes' empty errands come last
-    // Idle lanes leave their room to the busy ones, so that a lone long row makes few trips to memory.
-    const unsigned room = shared.part_words << (__clz(parts - 1) - 27);
-    const unsigned bytes = bytes_to_take(row, room);
-    const unsigned buffer = shared.inputs() + part * shared.stride(room) + misalignment(row.in, 16);
-
-    const word_range wanted = load_edges<InMark>({0, 1}, shared_pointer(buffer), row.in, bytes, readable);
-    run_errands(
-        warp, shared, slot, parts, row.in, buffer, wanted, [](char* local) { return local; },
-        [](char* global, char* local) { copy_word_async<InMark>(local, global); });
-    if constexpr (writes && !Frugal) {
-      if (bytes != 0) prefetch_partial_sectors(row.out, Walker::out_bytes(bytes));
+  static WARPMEM_DEVICE void run(thread_group warp, tile_copier& copier, workspace shared, byte_range readable,
+                                 row_rest row, Step& step, uninitialized<State>& state) {
+    for (unsigned busy; (busy = __ballot_sync(lane_mask(warp), row.bytes != 0)) != 0;) {
+      forget(warp.rank);
+      forget(shared.base);
+      forget(shared.part_words);
+      const part own = next_part(warp, shared, busy, row);
+      load(warp, copier, shared, own, readable, row);
+      // An idle lane may have no state, so not even `done` may see it.
+      if (own.bytes != 0)
+        Walker::walk(step, state, own.in, own.out, own.bytes, Walker::writes ? unroll::by_16 : unroll::by_32);
+      copier.release(warp_team{warp});
+      if constexpr (Walker::writes) store(warp, copier, shared, own, row);
+      row.in += own.bytes;
+      row.out += Walker::out_bytes(own.bytes);
+      row.bytes = own.bytes == 0 || Walker::done(step, state.value) ? 0 : row.bytes - own.bytes;
     }
-    wait_for_words();
-    __syncwarp();
-
-    const unsigned made = out_image(buffer, shared.outputs() + part * out_stride(room));
-    // An idle lane may have no state, so not even `done` may see it.
-    if (bytes != 0) Walker::walk(step, state, buffer, made, bytes, pace::long_rows);
-    if constexpr (Walker::writes) {
-      const unsigned made_bytes = Walker::out_bytes(bytes);
-      __syncwarp();
-      const word_range whole = store_edges<OutMark, false>({0, 1}, row.out, shared_pointer(made), made_bytes);
-      run_errands(
-          warp, shared, slot, parts, row.out, made, whole, [](char* local) { return read_window<16, 16, 1>(local); },
-          [](char* global, const detail::words<4>& word) { access<OutMark>{}.template store<16>(global, word); });
-      row.out += made_bytes;
-    }
-    __syncwarp();
-    row.in += bytes;
-    row.bytes = bytes == 0 || Walker::done(step, state.value) ? 0 : row.bytes - bytes;
   }
 
  private:
-  static WARPMEM_DEVICE unsigned bytes_to_take(const row_rest& row, unsigned words) {
-    unsigned room = words * 16 - misalignment(row.in, 16);
-    if (row.bytes <= room) return static_cast<unsigned>(row.bytes);
-    if constexpr (16 % Walker::unit == 0) {
-      // Stop at the end of a line, so that later parts share none. A shared line costs most when it is written.
-      const char* anchor = Walker::writes && Walker::in_size == Walker::out_size ? row.out : row.in;
-      if (words >= 12 && misalignment(anchor, Walker::unit) == 0) room -= misalignment(anchor + room, 128);
-    }
-    return room - room % Walker::unit;
+  // shared_bytes(words) is at most fixed_bytes + words * bytes_per_word.
+  static constexpr unsigned output_per_word =
+      Walker::separate_output ? ceil_div(32 * 16 * Walker::out_size, Walker::in_size) : 0;
+  static constexpr unsigned bytes_per_word = 32 * 16 + output_per_word;
+  static constexpr unsigned fixed_bytes = 1104 + (Walker::separate_output ? max(1024u, output_per_word) : 0);
+
+  // A lane's share of a round.
+  struct part {
+    unsigned count;  // of busy lanes
+    unsigned index;  // its place among them
+    unsigned bytes;
+    unsigned in, out;  // its buffers
+  };
+
+  static WARPMEM_DEVICE part next_part(thread_group warp, workspace shared, unsigned busy, const row_rest& row) {
+    const unsigned count = __popc(busy), index = __popc(busy & ((1u << warp.rank) - 1));
+    // Idle lanes leave their buffers to the busy ones, so that a lone long row makes few trips to memory.
+    const unsigned words = shared.part_words << (__clz(count - 1) - 27);
+    const unsigned in = shared.inputs() + index * shared.stride(words) + misalignment(row.in, 16);
+    const unsigned out_stride = round_up(Walker::out_bytes(words * 16), 16) | 16;
+    const unsigned out = shared.outputs() + index * out_stride + (Walker::natural ? Walker::out_bytes(in % 16) : 0);
+    return {count, index, bytes_to_take(row, words), in, Walker::in_place ? in : out};
   }
 
-  // Calls `copy(global, prepare(shared))` for the words of every lane's `range`, with adjacent lanes on adjacent words.
-  template <class Prepare, class Copy>
-  static WARPMEM_DEVICE void run_errands(thread_group warp, workspace shared, unsigned slot, unsigned parts,
-                                         const char* global, unsigned buffer, word_range range, Prepare prepare,
-                                         Copy copy) {
+  static WARPMEM_DEVICE unsigned bytes_to_take(const row_rest& row, unsigned words) {
+    unsigned bytes = words * 16 - misalignment(row.in, 16);
+    if (row.bytes <= bytes) return static_cast<unsigned>(row.bytes);
+    if constexpr (16 % Walker::unit == 0) {
+      // Stop at the end of a line, so that later parts share none. A shared line costs most when it is written.
+      // Small parts would lose too much, and stop at the end of a burst or a sector.
+      const char* anchor = Walker::writes && Walker::in_size == Walker::out_size ? row.out : row.in;
+      const unsigned line = words >= 16 ? 128 : (words >= 8 ? 64 : 32);
+      if (words >= 4 && misalignment(anchor, Walker::unit) == 0) bytes -= misalignment(anchor + bytes, line);
+    }
+    return bytes - bytes % Walker::unit;
+  }
+
+  static WARPMEM_DEVICE void load(thread_group warp, tile_copier& copier, workspace shared, const part& own,
+                                  byte_range readable, const row_rest& row) {
+    const word_range whole = load_edges({0, 1}, shared_pointer(own.in), row.in, own.bytes, readable);
+    if (copier.bulk()) {
+      copier.load_words<InMark>(shared_pointer(own.in), row.in, whole);
+    } else {
+      copy_together(warp, shared, own, row.in, own.in, whole,
+                    [](char* global, char* local) { copy_word_async<InMark>(local, global); });
+    }
+    if (Walker::writes && own.bytes != 0) prefetch_partial_sectors(row.out, Walker::out_bytes(own.bytes));
+    copier.wait_for_loads(warp_team{warp});
+  }
+
+  static WARPMEM_DEVICE void store(thread_group warp, tile_copier& copier, workspace shared, const part& own,
+                                   const row_rest& row) {
+    const unsigned bytes = Walker::out_bytes(own.bytes);
+    const word_range whole = store_edges<OutMark, false>({0, 1}, row.out, shared_pointer(own.out), bytes);
+    if (copier.bulk() && __all_sync(lane_mask(warp), bytes == 0 || own.out % 16 == misalignment(row.out, 16))) {
+      copier.store_words<OutMark>(row.out, shared_pointer(own.out), whole);
+      copier.wait_for_buffers();
+    } else {
+      copy_together(warp, shared, own, row.out, own.out, whole, [](char* global, char* local) {
+        access<OutMark>{}.template store<16>(global, read_window<16, 16, 1>(local));
+      });
+    }
+    copier.release(warp_team{warp});
+  }
+
+  // Calls `copy(global, shared)` for the words of every lane's `range`, with adjacent lanes on adjacent words.
+  template <class Copy>
+  static WARPMEM_DEVICE void copy_together(thread_group warp, workspace shared, const part& own, const char* global,
+                                           unsigned buffer, word_range range, Copy copy) {
     const unsigned words = max(range.last - range.first, 0) / 16;
-    shared.errands()[slot] = {__cvta_generic_to_global(global + range.first), buffer + range.first, words};
+    if (own.bytes != 0)
+      shared.requests()[own.index] = {__cvta_generic_to_global(global + range.first), buffer + range.first, words};
     const unsigned longest = warp_max(lane_mask(warp), words);
     __syncwarp();
-    const auto place = [](const errand& next, unsigned word) {
-      return static_cast<char*>(__cvta_global_to_generic(next.global + word * 16));
-    };
-    if (warp.size == 32 && longest <= 32) {
-      // 4 to 32 lanes serve an errand, and each lane reads several errands before it waits for any.
-      constexpr unsigned depth = Frugal ? 1 : (sizeof(prepare(nullptr)) < 16 ? 4 : 2);
-      const unsigned shift = 32 - __clz(max(longest, 4u) - 1), word = warp.rank & ((1u << shift) - 1),
-                     step = 32 >> shift;
+    // 4 to 32 lanes serve each request.
+    const unsigned shift = warp.size == 32 ? min(32 - __clz(max(longest, 4u) - 1), 5) : 5;
+    const unsigned lanes = min(1u << shift, warp.size);
 #pragma unroll 1
-      for (unsigned first = warp.rank >> shift; first < parts; first += depth * step) {
-        errand next[depth];
-        decltype(prepare(nullptr)) held[depth];
-#pragma unroll
-        for (unsigned i = 0; i < depth; ++i) next[i] = shared.errands()[first + i * step];
-#pragma unroll
-        for (unsigned i = 0; i < depth; ++i) {
-          if (word < next[i].words) held[i] = prepare(shared_pointer(next[i].shared + word * 16));
-        }
-#pragma unroll
-        for (unsigned i = 0; i < depth; ++i) {
-          if (word < next[i].words) copy(place(next[i], word), held[i]);
-        }
-      }
-    } else {
+    for (unsigned index = warp.rank >> shift; index < own.count; index += 32 >> shift) {
+      const copy_request next = shared.requests()[index];
 #pragma unroll 1
-      for (unsigned part = 0; part < parts; ++part) {
-        const errand next = shared.errands()[part];
-#pragma unroll 1
-        for (unsigned word = warp.rank; word < next.words; word += warp.size) {
-          copy(place(next, word), prepare(shared_pointer(next.shared + word * 16)));
-        }
+      for (unsigned word = warp.rank & ((1u << shift) - 1); word < next.words; word += lanes) {
+        copy(static_cast<char*>(__cvta_global_to_generic(next.global + word * 16)),
+             shared_pointer(next.shared + word * 16));
       }
     }
   }

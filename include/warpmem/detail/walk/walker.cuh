@@ -2,20 +2,18 @@
 #pragma once
 
 #include <warpmem/detail/memory/bounded.cuh>
+#include <warpmem/detail/walk/step_checks.cuh>
 #include <warpmem/thread/walk.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
-template <class Step, class State, class = void>
-inline constexpr bool has_done = false;
-template <class Step, class State>
-inline constexpr bool has_done<
-    Step, State, cuda::std::void_t<decltype(cuda::std::declval<Step&>().done(cuda::std::declval<const State&>()))>> =
-    true;
+// The base of the library's own steps that take many bytes at once, in `run<Bytes>(state, words)`.
+struct word_step {};
 
-// Wider loops take less time a byte, but cost more at a row's edges.
-enum class pace { short_rows, medium_rows, long_rows };
+// The most bytes that a turn of a walk's loop takes. Wider turns take less time a byte, but cost more at a row's edges.
+// `by_4x4` takes 16 bytes as four words, and so has no edge before a 16-byte boundary.
+enum class unroll { by_4, by_4x4, by_16, by_32 };
 
 // `Out` is void for a fold. `Piece` is 0 for a step that takes elements.
 template <class In, class Out, int Piece>
@@ -32,6 +30,22 @@ struct walker {
   static constexpr bool reads_wide = natural || Piece != 0 || in_size % 16 == 0;  // 16 bytes at a time
   // Only a natural walk reads no byte of a neighbouring row, so only it may overwrite its input.
   static constexpr bool in_place = writes && natural && out_size == in_size;
+  static constexpr bool separate_output = writes && !in_place;
+
+  // What a transduce's step returns.
+  using made = cuda::std::conditional_t<Piece != 0, piece<Piece>, Out>;
+
+  // Whether a walk can use this step. If not, it has failed one static_assert.
+  template <class Step, class State, bool Warns = true>
+  static WARPMEM_DEVICE constexpr bool check() {
+    if constexpr (cuda::std::is_base_of_v<word_step, Step>) {
+      return true;
+    } else if constexpr (Piece != 0) {
+      return check_step<Step, State, cuda::std::conditional_t<writes, made, void>, Warns, piece<Piece>, int>();
+    } else {
+      return check_step<Step, State, made, Warns, In>();
+    }
+  }
 
   template <class Size>
   static WARPMEM_HOST_DEVICE constexpr Size out_bytes(Size in_bytes) {
@@ -41,7 +55,8 @@ struct walker {
   template <class Step, class State>
   static WARPMEM_DEVICE bool done(Step& step, const State& state) {
     if constexpr (!writes && has_done<Step, State>) {
-      return step.done(state);
+      State copy = state;  // `done` may take a reference that is not const
+      return step.done(copy);
     } else {
       return false;
     }
@@ -50,16 +65,12 @@ struct walker {
   // One step. A transduce returns what it made; a fold returns nothing.
   template <class Step, class State, class... Values>
   static WARPMEM_DEVICE auto advance(Step& step, uninitialized<State>& state, const Values&... values) {
-    if constexpr (writes) {
-      using made = cuda::std::conditional_t<Piece != 0, piece<Piece>, Out>;
-      static_assert(cuda::std::is_invocable_r_v<made, Step&, State&, const Values&...>,
-                    "transduce: step must take (state&, element) and return the output's element; with pieces<N> it "
-                    "takes (state&, piece<N>, count) and returns a piece<N>");
+    if constexpr (cuda::std::is_base_of_v<word_step, Step>) {
+      [[maybe_unused]] const auto result = step.template run<in_size>(state, to_words(values...));
+      if constexpr (writes) return extract<Out>(result);
+    } else if constexpr (writes) {
       return static_cast<made>(step(state.value, values...));
     } else {
-      static_assert(cuda::std::is_invocable_r_v<State, Step&, const State&, const Values&...>,
-                    "fold: step must take (state, element) and return the next state; with pieces<N> it takes "
-                    "(state, piece<N>, count)");
       const State& now = state.value;
       if (!done(step, now)) state.set(static_cast<State>(step(now, values...)));
     }
@@ -68,23 +79,11 @@ struct walker {
   // Steps through `Bytes` bytes of whole units.
   template <int Bytes, class Step, class State>
   static WARPMEM_DEVICE auto run(Step& step, uninitialized<State>& state, const words_for<Bytes>& in) {
-    words_for<out_bytes(Bytes)> out{};
-#pragma unroll
-    for (int at = 0; at < Bytes; at += unit) {
-      const auto next = [&] {
-        if constexpr (Piece != 0) {
-          return advance(step, state, extract<piece<Piece>>(in, at), int{Piece});
-        } else {
-          return advance(step, state, element<Bytes>(in, at));
-        }
-      };
-      if constexpr (writes) {
-        append(out, out_bytes(at), next());
-      } else {
-        next();
-      }
+    if constexpr (cuda::std::is_base_of_v<word_step, Step>) {
+      return step.template run<Bytes>(state, in);
+    } else {
+      return run_units<Bytes>(step, state, in);
     }
-    return out;
   }
 
   // Steps through a row's last piece, of which `count` bytes are real, and writes as many to `out`.
@@ -104,15 +103,17 @@ struct walker {
   // does, scaled by the elements' sizes. Others read whole aligned words around the bytes.
   template <class Step, class State>
   static WARPMEM_DEVICE void walk(Step& step, uninitialized<State>& state, unsigned in, unsigned out, unsigned bytes,
-                                  pace speed) {
+                                  unroll width) {
     cursor<Step, State> at{step, state, in, out, in + bytes};
     if constexpr (natural) {
       if (at.in & 1) at.template once<1>();
       if (at.in & 2) at.template once<2>();
-      if (in_size > 4 || speed != pace::short_rows) {
+      if (in_size < 4 && !writes && width == unroll::by_4x4) {
+        at.template repeat<16, 4>();
+      } else if (in_size > 4 || width != unroll::by_4) {
         if (at.in & 4) at.template once<4>();
         if (at.in & 8) at.template once<8>();
-        if (speed == pace::long_rows) at.template repeat<32>();
+        if (width == unroll::by_32) at.template repeat<32>();
         at.template repeat<16>();
       }
       at.template repeat<max(in_size, 4)>();
@@ -120,7 +121,7 @@ struct walker {
       at.template once<1>();
     } else {
       if constexpr (Piece != 0 && Piece < 16) {
-        if (speed != pace::short_rows) at.template repeat<16>();
+        if (width != unroll::by_4) at.template repeat<16>();
       }
       at.template repeat<unit>();
       if constexpr (Piece != 0) {
@@ -132,7 +133,46 @@ struct walker {
     }
   }
 
+  // Walks `bytes` bytes where they lie in global memory, a step at a time.
+  template <class Step, class State>
+  static WARPMEM_DEVICE void walk_global(Step& step, uninitialized<State>& state, const char* in, char* out,
+                                         size_t bytes) {
+    const byte_range row{in, in + bytes};
+#pragma unroll 1
+    for (; in < row.end && !done(step, state.value); in += unit, out += out_bytes(unit)) {
+      if constexpr (Piece != 0) {
+        const auto count = static_cast<int>(min<size_t>(row.end - in, unit));
+        run_last_piece(step, state, read_bounded<unit>(in, row, access<>{}), count, out, access<>{});
+      } else if constexpr (writes) {
+        reinterpret_cast<uninitialized<output>*>(out)->set(advance(step, state, *reinterpret_cast<const In*>(in)));
+      } else {
+        advance(step, state, *reinterpret_cast<const In*>(in));
+      }
+    }
+  }
+
  private:
+  template <int Bytes, class Step, class State>
+  static WARPMEM_DEVICE auto run_units(Step& step, uninitialized<State>& state, const words_for<Bytes>& in) {
+    words_for<out_bytes(Bytes)> out{};
+#pragma unroll
+    for (int at = 0; at < Bytes; at += unit) {
+      const auto next = [&] {
+        if constexpr (Piece != 0) {
+          return advance(step, state, extract<piece<Piece>>(in, at), int{Piece});
+        } else {
+          return advance(step, state, element<Bytes>(in, at));
+        }
+      };
+      if constexpr (writes) {
+        append(out, out_bytes(at), next());
+      } else {
+        next();
+      }
+    }
+    return out;
+  }
+
   template <int Bytes>
   static WARPMEM_DEVICE In element(const words_for<Bytes>& in, int at) {
     // Shifts share a pipe with most steps' logic, and that pipe is the limit. A dot product picks a byte on
@@ -151,24 +191,23 @@ struct walker {
     uninitialized<State>& state;
     unsigned in, out, end;
 
-    template <int Bytes>
+    template <int Bytes, int Word = 16>
     WARPMEM_DEVICE void take() {
-      constexpr int made = out_bytes(Bytes), made_word = widest_word(out_bytes(natural ? min(Bytes, 16) : Bytes));
+      constexpr int made_bytes = out_bytes(Bytes), made_word = widest_word(out_bytes(natural ? min(Bytes, 16) : Bytes));
       words_for<Bytes> value;
-      if constexpr (natural && Bytes <= 16) {
+      if constexpr (Word < 16) {
+        value = read_window<Bytes, Word, Word>(shared_pointer(in));
+      } else if constexpr (natural && Bytes <= 16) {
         // Rows lie in a tile as they do in memory, so some lanes meet in a bank. That costs less than spreading them.
-        // warpmem: allow(bank-conflict)
         value = access<>{}.load<Bytes>(shared_pointer(in));
       } else {
-        // warpmem: allow(bank-conflict)
         value = read_window<Bytes, max(4, widest_word(Bytes)), (natural ? 16 : in_align)>(shared_pointer(in));
       }
       [[maybe_unused]] const auto result = run<Bytes>(step, state, value);
       if constexpr (writes) {
-        // warpmem: allow(bank-conflict)
-        write_exact<made, max(4, made_word), (natural ? made_word : min(out_align, made_word))>(
+        write_exact<made_bytes, max(4, made_word), (natural ? made_word : min(out_align, made_word))>(
             shared_pointer(in_place ? in : out), result);
-        out += made;
+        out += made_bytes;
       }
       in += Bytes;
     }
@@ -180,10 +219,10 @@ struct walker {
       }
     }
 
-    template <int Bytes>
+    template <int Bytes, int Word = 16>
     WARPMEM_DEVICE void repeat() {
 #pragma unroll 1
-      for (const int last = end - Bytes; static_cast<int>(in) <= last && !done(step, state.value);) take<Bytes>();
+      for (const int last = end - Bytes; static_cast<int>(in) <= last && !done(step, state.value);) take<Bytes, Word>();
       if (done(step, state.value)) in = end;
     }
   };

@@ -1,0 +1,81 @@
+// The constants of `fold` and `transduce`, measured on an H100. They change speed, and no result of a plain step.
+#pragma once
+
+#include <warpmem/detail/base/config.cuh>
+
+WARPMEM_NAMESPACE_BEGIN
+namespace detail {
+
+// A worker is a team of this many threads with shared memory of its own. It is a block, or a part of one.
+inline constexpr unsigned worker_threads = 128;
+
+// What the host's plan reads.
+struct sequence_tuning {
+  // Workers on a multiprocessor. They are at different stages, so that some load while others walk. Rows of
+  // `wide_row` bytes and more fill a warp only in the larger tiles of fewer workers.
+  unsigned workers = 8, wide_workers = 6, wide_row = 400;
+  // A worker's shared memory. Where there is too little for the lower figure, there are fewer workers.
+  unsigned min_capacity = 14 * 1024, max_capacity = 46 * 1024;
+  // A larger table is staged once for all the workers of a multiprocessor.
+  unsigned max_private_table = 1024;
+
+  // A tile holds its memory until its longest row ends, so rows of more steps would leave too few bytes in flight.
+  // The first is for a fold of rows that are alike, and doubles for a transduce, which has twice the time for a byte.
+  // The second is for an uneven column, where the longest row is seldom typical.
+  unsigned max_even_steps = 1100, max_uneven_steps = 640;
+  // A row is also long if a tile cannot hold this many like it.
+  unsigned min_tile_rows = 8;
+
+  // The size of the values bounds the tiles from above, and the grid has a task for each. To spare a slice of them most
+  // idle tasks, it has at most one for every `rows_per_task` rows, or, up to `even_waves` times the workers that fit
+  // the GPU, one for every `min_rows_per_task`.
+  unsigned rows_per_task = 128, min_rows_per_task = 24, even_waves = 48;
+  // The tasks for the short rows of an uneven column, as a multiple of the workers that fit the GPU.
+  unsigned uneven_waves = 6;
+  // Where long rows lie evenly among short ones, their tasks take only this part of the workers. That fills their warps
+  // better, and lets short rows run beside them.
+  float mixed_long_part = 0.75f;
+
+  // The warps of a worker that walk long rows. Fewer take longer parts, which suits DRAM, and most when it writes.
+  // Uneven rows leave lanes idle, and steps that look up a table wait longer, so those need more.
+  unsigned fold_warps = 2, transduce_warps = 1, uneven_warps = 2, table_warps = 3;
+};
+
+// What kernels read.
+struct tile_tuning {
+  static constexpr unsigned max_rows = 2048, max_holes = 64, max_long_rows = 768;
+  // A tile of uneven rows may be this much larger than the mean one. Short rows, such as text, come in longer runs.
+  static constexpr float short_margin = 1.2f, margin = 1.12f, short_mean = 100;
+  // A column is uneven if a 32nd of its rows holds `max_density` times its share of the elements, or if more than
+  // `max_thin_chunks` of the 32 in a sample fill less than half a tile.
+  static constexpr unsigned max_density = 3, max_thin_chunks = 9;
+  // A chunk that is too large for a tile is cut to this part of one, as long as that leaves `min_cut_rows`.
+  static constexpr float cut_fill = 0.85f;
+  static constexpr unsigned min_cut_rows = 64;
+  // Sorting a tile's rows pays when the longest has this many bytes more than the mean.
+  static constexpr unsigned sorted_spread = 36;
+  // It also pays for a rare row of this many bytes.
+  static constexpr unsigned rare_row = 100;
+  // The mean bytes of a row from which a walk takes 16 and 32 bytes a turn.
+  static constexpr unsigned by_16_mean = 24, by_32_mean = 80;
+  // How many tasks ahead to ask L2 for offsets: a microsecond or two.
+  static constexpr unsigned prefetch_tasks = 300;
+
+  // What a row costs beside its bytes, when an uneven column is shared out.
+  static constexpr unsigned row_cost = 10;
+  // Smaller shares are not worth a worker.
+  static constexpr unsigned min_share = 2048;
+  // The last part of a column, whose shares are smaller.
+  static constexpr float small_part = 0.22f;
+  // The part of its last tile that a share leaves free, because its size is not exact.
+  static constexpr float spare_tile = 0.12f;
+};
+
+#ifdef WARPMEM_TUNE
+inline sequence_tuning live_tuning;
+#else
+inline constexpr sequence_tuning live_tuning;
+#endif
+
+}  // namespace detail
+WARPMEM_NAMESPACE_END
