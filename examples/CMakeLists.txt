@@ -26,7 +26,7 @@ function(example_group group)
   add_library(${group} STATIC ${CMAKE_CURRENT_BINARY_DIR}/${group}.cu)
 endfunction()
 
-example_group(sequence_examples crc_lines csv_fields filter_signals)
+example_group(sequence_examples check_utf8 crc_file crc_lines csv_fields filter_signals jagged_sums)
 
 set(record_examples coefficients dequantise keep_in_l2 move_mesh upper_case)
 find_path(WARPMEM_STB_INCLUDE stb_image.h PATH_SUFFIXES stb)

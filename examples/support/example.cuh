@@ -38,17 +38,20 @@ inline size_t whole_number(const std::string& text, const std::string& name) {
   return value;
 }
 
-// How often to repeat `size` bytes so that they outgrow L2, and the timings are those of memory. It says what it chose.
-inline size_t repeats_for(size_t size) {
+inline void print_device() {
   if (emulated()) {
     std::printf("emulated by warpmem run: the results are real, and nothing is timed\n");
-    return 1;
+  } else {
+    std::printf("on %s\n", device_properties().name);
   }
-  const cudaDeviceProp device = device_properties();
-  const size_t times = size == 0 ? 1 : std::max<size_t>(size_t{8} * device.l2CacheSize / size, 1);
-  std::printf("on %s", device.name);
-  if (times > 1) std::printf(", with the input repeated %zu times to outgrow L2", times);
-  std::printf("\n");
+}
+
+// How often to repeat `size` bytes so that they outgrow L2, and the timings are those of memory. It says what it chose.
+inline size_t repeats_for(size_t size) {
+  print_device();
+  if (emulated() || size == 0) return 1;
+  const size_t times = std::max<size_t>(size_t{8} * device_properties().l2CacheSize / size, 1);
+  if (times > 1) std::printf("the input is repeated %zu times to outgrow L2\n", times);
   return times;
 }
 
@@ -61,12 +64,14 @@ std::vector<T> repeated(const std::vector<T>& values, size_t times) {
 }
 
 // Runs the plain kernel and then warpmem, checks that each leaves `expected` in `out`, and prints their speeds.
+// `plain` is empty where a plain kernel would be one thread.
 template <class T>
 void compare(const char* job, size_t bytes_moved, const device_array<T>& out, const std::vector<T>& expected,
              const std::function<void()>& plain, const std::function<void()>& library) {
   double rates[2] = {};
   for (const int i : {0, 1}) {
     const std::function<void()>& work = i == 0 ? plain : library;
+    if (!work) continue;
     check(cudaMemset(out.data(), 0xA5, out.size() * sizeof(T)));
     work();
     check(cudaGetLastError());
@@ -79,7 +84,10 @@ void compare(const char* job, size_t bytes_moved, const device_array<T>& out, co
     if (!emulated()) rates[i] = bytes_moved / median_seconds(work) / 1e9;
   }
   std::printf("%s: matches the CPU", job);
-  if (!emulated() && !expected.empty()) std::printf("; plain kernel %.0f GB/s, warpmem %.0f GB/s", rates[0], rates[1]);
+  if (!emulated() && !expected.empty()) {
+    if (plain) std::printf("; plain kernel %.0f GB/s", rates[0]);
+    std::printf("%c warpmem %.0f GB/s", plain ? ',' : ';', rates[1]);
+  }
   std::printf("\n");
 }
 

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import itertools
+import random
 import struct
 import subprocess
 import sys
@@ -30,6 +32,10 @@ def checksum(values):
     for value in values:
         total = (total * 31 + value) % 2**32
     return f"{len(values)} lines, checksum {total:08x}"
+
+
+def is_utf8(content):
+    return content.decode(errors="ignore").encode() == content
 
 
 def png(width, height):
@@ -65,7 +71,51 @@ class Examples(unittest.TestCase):
         for text in (b"\n".join(LINES), b"\r\n".join(LINES) + b"\r\n", b"\xef\xbb\xbf" + b"\r".join(LINES)):
             self.passes(run("crc_lines", text), expected)
 
+    def test_crc_of_a_file_matches_zlib(self):
+        for size in (0, 1, 9, 4097, 300_007, 1_200_001):
+            content = random.Random(size).randbytes(size)
+            self.passes(run("crc_file", content), f"{size} bytes, CRC-32 {zlib.crc32(content):08x}")
+
+    def test_utf8_of_each_line_matches_pythons(self):
+        edges = b"\x00\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0"
+        leads = b"a\x80\xc1\xc2\xdf\xe0\xe1\xec\xed\xee\xef\xf0\xf1\xf3\xf4\xf5\xff"
+        tails = [b"", b"\x80", b"\xc0", b"\xbf\x80", b"\x80a", b"\x80\x80\x80"]
+        lines = [bytes([lead, second]) + tail for lead, second, tail in itertools.product(leads, edges, tails)]
+        good = [line for line in lines if is_utf8(line)]
+        bad = [line for line in lines if not is_utf8(line)]
+        self.passes(run("check_utf8", b"\n".join(good)), f"{len(good)} of {len(good)} lines", "is valid", checks=2)
+        self.passes(run("check_utf8", b"\n".join(bad)), f"\n0 of {len(bad)} lines", "file is not valid", checks=2)
+
+    def test_utf8_of_a_long_file(self):
+        lines = ["a\u00e9\u20ac\U0001f600"[i % 4 :] * (i * i % 97) + "." for i in range(900)] + ["\u20ac" * 40_001]
+        for text in ("\n".join(lines).encode(), "\r\n".join(lines).encode("utf-8-sig")):
+            self.passes(run("check_utf8", text), "901 of 901 lines", "the file is valid", checks=2)
+            for broken in (text[:-1], text[:-70_000] + text[-69_999:]):
+                self.passes(run("check_utf8", broken), "line 901 is not", "900 of 901", "file is not valid", checks=2)
+        self.passes(run("check_utf8", b""), "0 of 0 lines", "the file is valid", checks=2)
+        self.refuses(run("check_utf8", "text".encode("utf-16")), "UTF-16")
+
+    def test_jagged_sums(self):
+        # Quarters this small add up exactly, in any order.
+        lengths = [70_001, 0, 3, *(i * i % 53 for i in range(300)), 9_999]
+        rows = [[(i * 7 + r) % 41 / 4 - 3 for i in range(length)] for r, length in enumerate(lengths)]
+        expected = [
+            f"line 1: sum {sum(rows[0]):.9g}, running sums -3 -4.25 -3.75 -1.5 ...\n",
+            "line 2: sum 0, running sums\n",
+            "line 3: sum -2.25, running sums -2.5 -3.25 -2.25\n",
+            f"{len(rows)} lines, {sum(lengths)} numbers",
+        ]
+        for separator, end, encoding in ((" ", "\n", "utf-8"), (", ", ",,\r\n", "utf-8-sig"), ("\t", "\r", "utf-8")):
+            text = "".join(separator.join(map(str, row)) + end for row in rows)
+            self.passes(run("jagged_sums", text.encode(encoding)), *expected)
+        self.passes(run("jagged_sums", b'"0.5",+1e3\n' + b"0.1 " * 50_000), "line 1: sum 1000.5,")
+        self.refuses(run("jagged_sums", b"x,y\n1,2"), "line 1: 'x' is not")
+        self.refuses(run("jagged_sums", b"1\n1,5;2,5"), "line 2: '5;2' is not")
+        self.refuses(run("jagged_sums", b"1 nan"), "'nan' is not a finite float")
+        self.refuses(run("jagged_sums", b"1\n3e38 3e38"), "line 2 overflow")
+
     def test_empty_files_work(self):
+        self.passes(run("jagged_sums", b""), "0 lines")
         for name in ("hash_lines", "crc_lines", "csv_fields", "upper_case", "filter_signals", "dequantise"):
             self.passes(run(name, b""))
 
