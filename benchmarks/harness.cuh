@@ -2,8 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
+
+#include <warpmem/device/options.cuh>
 
 #include "support/gpu.cuh"
 
@@ -41,6 +44,13 @@ span<const char> bytes_of(span<T> values) {
 
 // The stream that all work goes to.
 cudaStream_t stream();
+
+// `call(args..., options)` is one of the library's. Any scratch memory is allocated once, outside the timing.
+template <class Call, class... Args>
+std::function<void()> with_scratch(Call call, Args... args) {
+  const auto scratch = std::make_shared<support::device_array<std::byte>>(call.scratch_bytes(args...));
+  return [=] { check(call(args..., warpmem::options{stream(), scratch->span()})); };
+}
 
 // Those listed before "warpmem" are its peers. The first gives the output that the others must match.
 struct contender {

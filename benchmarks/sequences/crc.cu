@@ -58,11 +58,9 @@ const suite jobs(sequence_suites + 4, [] {
     step_parts<<<blocks_for(parts.size()), 256, 0, stream()>>>(values, parts);
     combine_parts<<<1, 1, 0, stream()>>>(parts, combine, result.data());
   };
-  const auto library = [&] {
-    const auto step = warpmem::combining(crc32::step{entries.span()}, 0u, combine);
-    check(
-        warpmem::fold(warpmem::uniform(values, values.size()), crc32::start, step, crc32::finish{}, result, stream()));
-  };
+  const auto step = warpmem::combining(crc32::step{entries.span()}, 0u, combine);
+  const auto library =
+      with_scratch(warpmem::fold, warpmem::uniform(values, values.size()), crc32::start, step, crc32::finish{}, result);
   std::vector<contender> contenders{{"", reference}};
 #ifdef WARPMEM_HAS_NVCOMP
   contenders.push_back(nvcomp_peer(values, result.data()));

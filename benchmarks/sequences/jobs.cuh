@@ -85,9 +85,9 @@ template <bool Writes, class Shape, class State, class Step>
 std::function<void()> library_call(const column& rows, Shape shape, State init, Step step) {
   const job_arrays<Writes, State> arrays(rows);
   if constexpr (Writes) {
-    return [=] { check(warpmem::transduce(shape, init, step, arrays.out, stream())); };
+    return with_scratch(warpmem::transduce, shape, init, step, arrays.out);
   } else {
-    return [=] { check(warpmem::fold(shape, init, step, arrays.results, stream())); };
+    return with_scratch(warpmem::fold, shape, init, step, arrays.results);
   }
 }
 

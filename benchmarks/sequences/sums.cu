@@ -56,9 +56,8 @@ void sums_job(const std::string& name, span<const unsigned> values, span<const u
     return cub::DeviceSegmentedReduce::Sum(scratch, size, values.data(), sums.data(), static_cast<int>(sums.size()),
                                            offsets.data(), offsets.data() + 1, stream());
   });
-  const auto library = [=] {
-    check(warpmem::fold(warpmem::ragged(values, offsets), 0u, warpmem::combining(add{}, 0u, add{}), sums, stream()));
-  };
+  const auto step = warpmem::combining(add{}, 0u, add{});
+  const auto library = with_scratch(warpmem::fold, warpmem::ragged(values, offsets), 0u, step, sums);
   compare(name, values.size_bytes() + offsets.size_bytes() + sums.size_bytes(), bytes_of(sums),
           {{"CUB", peer}, {"warpmem", library}});
 }
@@ -70,10 +69,8 @@ void running_sums_job(const std::string& name, span<const unsigned> values, span
     scan();
     subtract_earlier_rows<<<blocks_for(out.size()), 256, 0, stream()>>>(totals.data(), offsets, out);
   };
-  const auto library = [=] {
-    const auto step = warpmem::combining(running_add{}, 0u, add{});
-    check(warpmem::transduce(warpmem::ragged(values, offsets), 0u, step, out, stream()));
-  };
+  const auto step = warpmem::combining(running_add{}, 0u, add{});
+  const auto library = with_scratch(warpmem::transduce, warpmem::ragged(values, offsets), 0u, step, out);
   compare(name, 2 * values.size_bytes() + offsets.size_bytes(), bytes_of(out), {{"", reference}, {"warpmem", library}});
 }
 
@@ -98,13 +95,11 @@ void byte_stream_jobs() {
   const auto reduce = cub_call([=](void* scratch, size_t& size) {
     return cub::DeviceReduce::Sum(scratch, size, values.data(), sum.data(), static_cast<int>(values.size()), stream());
   });
-  const auto fold = [=] { check(warpmem::fold(row, 0u, warpmem::combining(add{}, 0u, add{}), sum, stream())); };
+  const auto fold = with_scratch(warpmem::fold, row, 0u, warpmem::combining(add{}, 0u, add{}), sum);
   compare(names.fold, values.size(), bytes_of(sum), {{"CUB", reduce}, {"warpmem", fold}});
 
   const auto out = array<byte>(buffer::out, values.size());
-  const auto transduce = [=] {
-    check(warpmem::transduce(row, 0u, warpmem::combining(running_add{}, 0u, add{}), out, stream()));
-  };
+  const auto transduce = with_scratch(warpmem::transduce, row, 0u, warpmem::combining(running_add{}, 0u, add{}), out);
   compare(names.transduce, 2 * values.size(), bytes_of(out),
           {{"CUB", cub_scan(values, out.data())}, {"warpmem", transduce}});
 }

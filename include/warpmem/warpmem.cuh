@@ -1,6 +1,8 @@
 // All of warpmem: the whole-array calls, and the primitives for your own kernels.
 #pragma once
 
+#include <cmath>  // programs may rely on it
+
 #include <warpmem/device/l2_pin.cuh>
 #include <warpmem/device/move.cuh>
 #include <warpmem/device/pin.cuh>

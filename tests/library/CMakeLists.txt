@@ -11,10 +11,11 @@ endfunction()
 
 set(primitives block/tile_test.cu thread/thread_test.cu warp/warp_test.cu)
 set(sequences device/sequences_test.cu device/shapes_test.cu device/steps_test.cu)
-together(staged device/residency_test.cu ${sequences} device/staged_tables_test.cu device/transform_test.cu)
+together(staged device/residency_test.cu ${sequences} device/table_sizes_test.cu device/transform_test.cu)
 together(others ${primitives} block/table_test.cu device/move_test.cu)
 together(primitives ${primitives})
-together(once device/contract_test.cu device/parts_test.cu device/plan_test.cu)
+# These differ between architectures only in copies that the others test.
+together(once device/contract_test.cu device/parts_test.cu device/placements_test.cu device/plan_test.cu)
 
 add_library(per_thread_stream OBJECT device/per_thread_stream.cu)
 target_link_libraries(per_thread_stream PRIVATE warpmem::warpmem)
@@ -37,7 +38,6 @@ library_tests(library_sm75 75 ${staged} ${others})
 library_tests(library_sm80 80 ${staged} ${primitives})  # tables and moves compile as they do for sm_90
 library_tests(library_sm90 90 ${staged} ${others} ${once})
 
-# On a GPU, the driver takes minutes to compile this one's PTX the first time.
 set(test_arguments --gtest_filter=-*huge_arrays*)  # minutes, without optimisation
 library_tests(library_debug 90 ${primitives} device/contract_test.cu)
 target_compile_options(library_debug PRIVATE -G)

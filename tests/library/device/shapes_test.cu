@@ -67,7 +67,7 @@ TEST_F(sequences, drawn_columns_reach_every_kind_of_task) {
 
 // A sample sees little of a column, and the results must not depend on it.
 TEST_F(sequences, long_rows_may_hide_from_the_sample) {
-  // Runs of long rows that overfill a tile's list of holes, and a worker's list of long rows.
+  // One row that fits no tile, long rows between short ones, and a run of them.
   for (const auto& [every, count] : {std::pair<size_t, size_t>{1, 1}, {2, 150}, {1, 900}}) {
     std::vector<size_t> lengths(emulated() ? 200000 : 8000000);
     for (size_t r = 0; r < lengths.size(); ++r) lengths[r] = r * r % 23;
@@ -80,6 +80,34 @@ TEST_F(sequences, a_tile_ends_where_it_has_no_room_for_holes) {
   std::vector<size_t> lengths(emulated() ? 9000 : 600000);
   for (size_t r = 0; r < lengths.size(); ++r) lengths[r] = r % 2 == 0 ? r % 5 : 1200 + r % 19;
   EXPECT_EQ(uneven, check_column(lengths, 0, 0));
+}
+
+TEST_F(sequences, a_task_may_have_more_long_rows_than_it_can_list) {
+  constexpr size_t count = 5 * detail::tile_tuning::max_long_rows;
+  std::vector<int> offsets{5};
+  for (size_t r = 0; r < count; ++r)
+    offsets.push_back(offsets.back() + static_cast<int>(r % 2 == 0 ? r % 5 : 1200 + r % 19));
+  const array<octet> in(offsets.back(), 3);
+  const array<int> bounds(offsets);
+  array<unsigned> hashes(count, 4, 8);
+  for (size_t r = 0; r < count; ++r) {
+    unsigned state = seed;
+    for (int i = offsets[r]; i < offsets[r + 1]; ++i) state = hash_step{}(state, in.get(i));
+    hashes.set(r, state);
+  }
+
+  using ends = detail::row_ends<unsigned, false, detail::no_finish, unsigned>;
+  const auto kernel = detail::sequence_kernel<byte_rows, ends, hash_step>;
+  detail::device_limits limits;
+  ASSERT_EQ(cudaSuccess, query_limits(limits, kernel));
+  detail::sequence_plan plan = plan_sequences(detail::traits_of<byte_rows>(), {count, in.size()}, limits);
+  plan.schedule.long_tasks = plan.schedule.mixed_long_tasks = 1;  // as it is for a far larger column
+  const auto* const values = reinterpret_cast<const char*>(in.data());
+  const byte_rows rows{{values, values + in.size()}, nullptr, count, bounds.data(), in.size(), 0, 0};
+  EXPECT_EQ(cudaSuccess,
+            launch(kernel, plan.shape, nullptr, rows, plan.schedule, ends{seed, {}, hashes.data()}, hash_step{}));
+  EXPECT_TRUE(hashes.matches());
+  EXPECT_EQ(uneven, task_kinds(bounds, in.size()));
 }
 
 }  // namespace test

@@ -44,7 +44,8 @@ TEST(Supervision, SaysWhyNoKernelRan) {
 TEST(Supervision, ShowsAndCountsAChildsFaultWhereverItsOutputGoes) {
   const explained result = explain_script(R"("$0" fault 2>&1; "$0" fault 2>/dev/null; exit 3)");
   EXPECT_EQ(result.status, 3);
-  EXPECT_EQ(result.out, "launched\nwarpmem: out-of-bounds write of 4 bytes in global memory\nlaunched\n");
+  EXPECT_THAT(result.out, testing::StartsWith("launched\nwarpmem: out-of-bounds write of 4 bytes in global memory\n"
+                                              "  kernel:  spaced(int*)\n"));
   EXPECT_THAT(result.err, HasSubstr("  kernel:  spaced(int*)\n"));
   EXPECT_THAT(result.err,
               testing::EndsWith("warpmem: 2 faults in child processes. The exit status is the parent's.\n"));

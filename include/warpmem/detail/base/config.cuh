@@ -12,8 +12,13 @@
 #error "warpmem needs sm_75 or later: compile with -arch=sm_75 or higher"
 #endif
 
+// Under -G nothing shrinks an inlined kernel, and ptxas would take minutes over it.
+#ifdef __CUDACC_DEBUG__
+#define WARPMEM_DEVICE __device__ inline
+#else
 #define WARPMEM_DEVICE __device__ __forceinline__
-#define WARPMEM_HOST_DEVICE __host__ __device__ __forceinline__
+#endif
+#define WARPMEM_HOST_DEVICE __host__ WARPMEM_DEVICE
 
 // The architecture being compiled for, and 0 on the host.
 #ifdef __CUDA_ARCH__

@@ -16,6 +16,9 @@ inline constexpr unsigned all_lanes = 0xffffffff;
 
 WARPMEM_DEVICE unsigned lane_mask(thread_group warp) { return all_lanes >> (32 - warp.size); }
 
+// How many lanes of a full warp come before the first for which `holds` is true.
+WARPMEM_DEVICE unsigned lanes_before_first(bool holds) { return __clz(__brev(__ballot_sync(all_lanes, holds))); }
+
 // The sum of `value` over the lanes of a full warp, up to and including the caller.
 template <class T>
 WARPMEM_DEVICE T warp_inclusive_sum(unsigned lane, T value) {

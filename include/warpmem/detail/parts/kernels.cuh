@@ -93,7 +93,9 @@ __global__ void parts_kernel(Rows rows, parts_schedule schedule, Ends ends, cons
     auto&& step = staged(kept);
     const unsigned warp = threadIdx.x / 32, warps = blockDim.x / 32 * gridDim.x;
     const unsigned memory = shared_address(dynamic_shared() + stage_bytes<Step>) + warp * schedule.capacity;
-    part_walker<Rows> walk(rows, memory, schedule.capacity, schedule.bulk);
+    constexpr bool in_rounds = Pass == parts_pass::summarise && !decltype(ends.algebra)::joins_cheaply();
+    part_walker<Rows> walk(rows, memory, schedule.capacity,
+                           schedule.bulk && (!in_rounds || bulk_suits_rounds(stage_bytes<Step>)));
     for (unsigned item = warp * gridDim.x + blockIdx.x; item < items; item = __shfl_sync(all_lanes, item, 0)) {
       if constexpr (Pass == parts_pass::write) {
         write_item(walk, rows, ends, step, item);

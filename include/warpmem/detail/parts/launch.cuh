@@ -75,7 +75,7 @@ constexpr parts_traits parts_traits_of() {
 template <class Rows, class Ends, class Step>
 scratch_layout scratch_for(const Rows& rows) {
   if constexpr (part_walker<Rows>::fits) {
-    return lay_out_scratch(parts_traits_of<Rows, Ends, Step>(), rows.count, rows.length, live_parts);
+    return lay_out_scratch(parts_traits_of<Rows, Ends, Step>(), rows.count, rows.length);
   } else {
     return {};
   }
@@ -124,7 +124,7 @@ cudaError_t plan_parts_here(parts_plan& plan) {
     limits.block_threads = min(limits.block_threads, writing.block_threads);
     limits.block_shared = min(limits.block_shared, writing.block_shared);
   }
-  plan = plan_parts(parts_traits_of<Rows, Ends, Step>(), limits, live_parts);
+  plan = plan_parts(parts_traits_of<Rows, Ends, Step>(), limits);
   return cudaSuccess;
 }
 

@@ -28,11 +28,5 @@ struct parts_tuning {
   static constexpr unsigned max_thread_parts = 32;
 };
 
-#ifdef WARPMEM_TUNE
-inline parts_tuning live_parts;
-#else
-inline constexpr parts_tuning live_parts;
-#endif
-
 }  // namespace detail
 WARPMEM_NAMESPACE_END

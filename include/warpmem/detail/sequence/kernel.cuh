@@ -23,8 +23,10 @@ WARPMEM_DEVICE auto make_worker(const sequence_schedule& schedule) {
                            memory,
                            schedule.capacity,
                            tile_copier(schedule.bulk, memory),
-                           tile_copier(schedule.bulk, memory + (1 + rank / 32) * sizeof(unsigned long long))};
-  if (rank <= worker_warps) tile_copier(true, memory + rank * sizeof(unsigned long long)).create_barrier();
+                           tile_copier(schedule.bulk, memory + sizeof(unsigned long long)),
+                           tile_copier(schedule.bulk && bulk_suits_rounds(stage_bytes<Step>),
+                                       memory + (2 + rank / 32) * sizeof(unsigned long long))};
+  if (rank < worker_barriers) tile_copier(true, memory + rank * sizeof(unsigned long long)).create_barrier();
   if (!alone && team.is_leader()) team.header().block_tasks = 0;
   return team;
 }

@@ -15,7 +15,7 @@ cudaError_t launch_rows(const Rows& rows, const sequence_problem& problem, const
   constexpr sequence_traits traits = traits_of<Rows>(stage_bytes<Step>);
   device_limits limits;
   if constexpr (traits.min_capacity != 0) WARPMEM_TRY(query_limits(limits, sequence_kernel<Rows, Ends, Step>));
-  const sequence_plan plan = plan_sequences(traits, problem, limits, live_tuning);
+  const sequence_plan plan = plan_sequences(traits, problem, limits);
   if constexpr (traits.min_capacity == 0 || !always_fits(traits.table + traits.min_capacity)) {
     if (plan.direct) return launch(direct_sequence_kernel<Rows, Ends, Step>, plan.shape, stream, rows, ends, step);
   }

@@ -39,64 +39,38 @@ WARPMEM_DEVICE void stream_rows(Worker& team, const Rows& rows, const Ends& ends
   }
 }
 
-// The long rows that a worker has met, at the end of its shared memory.
+// The long rows of a task, at the end of its worker's shared memory. Rows count from the task's first.
 class long_row_list {
  public:
   static constexpr unsigned capacity = tile_tuning::max_long_rows;
   static constexpr unsigned bytes = capacity * sizeof(unsigned), order_bytes = capacity * sizeof(unsigned short);
-  // An entry is a row's number from the list's first row, above its class of length.
+  // An entry is a row's number, above its class of length.
   static constexpr unsigned max_span = ~0u / length_classes;
 
-  // Its rows count from the first of the worker's task.
   template <class Worker>
-  WARPMEM_DEVICE explicit long_row_list(const Worker& team)
-      : address_(team.free_end() - bytes), first_(team.header().task.rows.begin) {}
+  WARPMEM_DEVICE explicit long_row_list(const Worker& team) : address_(team.free_end() - bytes) {}
 
   WARPMEM_DEVICE unsigned count() const { return count_; }
-  WARPMEM_DEVICE unsigned room() const { return capacity - count_; }
-  WARPMEM_DEVICE bool nearly_full() const { return room() < 32; }
 
-  // Lists the long rows among the first of the `count` from `first` on, and returns how many it looked at. That is none
-  // if the list must be run first. The whole worker calls this.
+  // Lists the long rows among the first of the `count` from `first` on, and returns how many it looked at. The whole
+  // worker calls this.
   template <class Worker, class Rows>
-  WARPMEM_DEVICE unsigned scan(const Worker& team, const Rows& rows, size_t first, unsigned count, unsigned max_short) {
+  WARPMEM_DEVICE unsigned scan(const Worker& team, const Rows& rows, unsigned first, unsigned count,
+                               unsigned max_short) {
     unsigned& found = team.header().counter;
-    for (;; count /= 2) {
+    for (;;) {
       if (team.is_leader()) found = 0;
       team.sync();
-      find(team.rank, rows, first, count, max_short, [&](unsigned row, size_t length) {
+      find(team.rank, rows, team.header().task.rows.begin + first, count, max_short, [&](unsigned row, size_t length) {
         const unsigned place = atomicAdd(&found, 1);
-        if (count_ + place < capacity) write(place, first + row, length * Rows::walker::in_size);
+        if (place < capacity)
+          entries()[place] = (first + row) * length_classes + class_of(length * Rows::walker::in_size);
       });
       team.sync();
-      const unsigned total = count_ + found;
+      count_ = found;
       team.sync();
-      if (total <= capacity) {
-        count_ = total;
-        return count;
-      }
-      if (count_ != 0) return 0;
-    }
-  }
-
-  // Writes the entry that lies `place` past the end. It counts once the list has grown over it.
-  WARPMEM_DEVICE void write(unsigned place, size_t row, size_t bytes) const {
-    // Four classes for each doubling from 256 bytes on, from the top bits of a float.
-    const auto rough = [](float value) { return static_cast<int>(__float_as_uint(value) >> 21); };
-    const int length_class = min<int>(max(rough(static_cast<float>(bytes)) - rough(256), 0), length_classes - 1);
-    entries()[count_ + place] = static_cast<unsigned>(row - first_) * length_classes + length_class;
-  }
-
-  // Drops what was written for `row` and later, among the `written` entries past the end, and keeps the rest.
-  WARPMEM_DEVICE void grow(unsigned written, size_t row) {
-    const unsigned limit = static_cast<unsigned>(row - first_) * length_classes;
-    for (unsigned high = count_ + written; count_ < high;) {
-      const unsigned middle = (count_ + high) / 2;
-      if (entries()[middle] < limit) {
-        count_ = middle + 1;
-      } else {
-        high = middle;
-      }
+      if (count_ <= capacity) return count;
+      count = max(count / ceil_div(count_ + count_ / 8, capacity), capacity);
     }
   }
 
@@ -109,10 +83,15 @@ class long_row_list {
     return shared_address(order());
   }
 
-  WARPMEM_DEVICE size_t sorted_row(unsigned place) const { return first_ + entries()[order()[place]] / length_classes; }
-  WARPMEM_DEVICE void clear() { count_ = 0; }
+  WARPMEM_DEVICE unsigned sorted_row(unsigned place) const { return entries()[order()[place]] / length_classes; }
 
  private:
+  // Four classes for each doubling from 256 bytes on, from the top bits of a float.
+  static WARPMEM_DEVICE unsigned class_of(size_t bytes) {
+    const auto rough = [](float value) { return static_cast<int>(__float_as_uint(value) >> 21); };
+    return min<int>(max(rough(static_cast<float>(bytes)) - rough(256), 0), length_classes - 1);
+  }
+
   WARPMEM_DEVICE unsigned* entries() const { return reinterpret_cast<unsigned*>(shared_pointer(address_)); }
 
   WARPMEM_DEVICE unsigned short* order() const {
@@ -149,7 +128,6 @@ class long_row_list {
   }
 
   unsigned address_, count_ = 0;
-  const size_t& first_;
 };
 
 }  // namespace detail

@@ -72,8 +72,7 @@ WARPMEM_HOST_DEVICE chunking cut_into_chunks(const sequence_traits& traits, cons
   cut.tiled = nearest <= (cut.equal && !one_bank ? schedule.max_even : schedule.max_even / 2) &&
               (traits.reads_wide || !one_bank);
 
-  const float margin =
-      cut.equal ? 1 : (mean < tile_tuning::short_mean ? tile_tuning::short_margin : tile_tuning::margin);
+  const float margin = cut.equal ? 1 : tile_tuning::margin;
   const float fitting = fminf(static_cast<float>(schedule.capacity - traits.tile_overhead) /
                                   fmaxf(mean * traits.element_bytes * margin + traits.row_bytes, 1),
                               tile_tuning::max_rows);
@@ -97,6 +96,14 @@ WARPMEM_HOST_DEVICE void deal_chunks(chunking& cut, const sequence_schedule& sch
   const float chunks = static_cast<float>(rows) / cut.rows * above_rounding;
   const float per_task = chunks / schedule.tasks;
   cut.per_task = per_task < 1 && (per_task > 0.5f || chunks < 2 * schedule.resident) ? 1 : per_task;
+}
+
+inline size_t wanted_workers(const sequence_traits& traits, const sequence_problem& problem,
+                             const sequence_tuning& tuning) {
+  const size_t mean_bytes = problem.length / problem.rows * traits.in_size;
+  if (!traits.ragged || mean_bytes > tuning.max_even_steps / 2) return tuning.workers;
+  if (mean_bytes >= tuning.wide_row) return tuning.wide_workers;
+  return mean_bytes >= tuning.medium_row && !traits.writes ? tuning.medium_workers : tuning.workers;
 }
 
 // The workers of a multiprocessor, and the shared memory of each. There are none if a table leaves too little.
@@ -130,10 +137,8 @@ inline size_t schedule_equal_rows(sequence_schedule& schedule, const sequence_tr
   const bool padded = traits.writes ? !problem.dense : problem.pitch > 2 * problem.length * traits.in_size;
   const size_t length = padded ? problem.length : ceil_div(problem.pitch, traits.in_size);
   schedule.chunks = cut_into_chunks(traits, schedule, length * problem.rows, problem.rows);
-  if (padded && schedule.chunks.tiled) {
-    // Long parts are no use to short rows, which take all the warps instead.
-    schedule.chunks.tiled = false;
-  }
+  if (padded) schedule.chunks.tiled = false;
+  // Short padded rows keep a tile's count, and so take all the warps.
   schedule.even_warps = min(ceil_div(schedule.chunks.rows, 32), worker_threads / 32);
   return ceil_div(problem.rows, schedule.chunks.rows);
 }
@@ -152,7 +157,7 @@ inline size_t schedule_ragged_rows(sequence_schedule& schedule, const sequence_t
   const size_t tasks =
       min(max(min(chunks, by_rows), schedule.long_tasks + min(ceil_div(rows, 32), resident)), max_grid_blocks);
   // Where most rows are long, short tasks have little but holes to look at.
-  const size_t waves = schedule.chunks.tiled ? tuning.uneven_waves : tuning.uneven_waves * 2 / 3;
+  const size_t waves = schedule.chunks.tiled ? tuning.uneven_waves : tuning.uneven_waves - 1;
   schedule.short_tasks = static_cast<unsigned>(
       min(tasks - schedule.long_tasks, max(rows / (2 * tile_tuning::max_rows), resident * waves)));
   return tasks;
@@ -161,9 +166,7 @@ inline size_t schedule_ragged_rows(sequence_schedule& schedule, const sequence_t
 // There is at least one row.
 inline sequence_plan plan_sequences(const sequence_traits& traits, const sequence_problem& problem,
                                     const device_limits& limits, const sequence_tuning& tuning = {}) {
-  const size_t mean_bytes = (traits.ragged ? problem.length / problem.rows : problem.length) * traits.in_size;
-  const bool wide = traits.ragged && mean_bytes >= tuning.wide_row && mean_bytes <= tuning.max_even_steps / 2;
-  const worker_layout workers = lay_out_workers(traits, limits, wide ? tuning.wide_workers : tuning.workers, tuning);
+  const worker_layout workers = lay_out_workers(traits, limits, wanted_workers(traits, problem, tuning), tuning);
   if (workers.count == 0) return {true, {ceil_div(problem.rows, direct_threads), direct_threads, traits.table}, {}};
 
   sequence_schedule schedule;

@@ -1,6 +1,7 @@
 // Which rows of a ragged column a task takes.
 #pragma once
 
+#include <warpmem/detail/sequence/long_rows.cuh>
 #include <warpmem/detail/sequence/ragged_tile.cuh>
 #include <warpmem/detail/sequence/sample.cuh>
 
@@ -20,9 +21,9 @@ WARPMEM_HOST_DEVICE constexpr sequence_traits traits_of(size_t table = 0) {
     if constexpr (Rows::is_ragged) {
       traits.row_bytes = ragged_tile<Rows>::row_bytes;
       traits.tile_overhead = ragged_tile<Rows>::overhead;
-      least = long_row_list::bytes + max(least + long_row_list::order_bytes, ragged_tile<Rows>::min_capacity);
+      least = max(least + long_row_list::bytes + long_row_list::order_bytes, ragged_tile<Rows>::min_capacity);
     }
-    // A quarter more lets a tile beside the list hold its longest row.
+    // A quarter more lets a tile hold its longest row.
     traits.min_capacity = round_up(least + least / 4, 128);
   }
   return traits;
@@ -113,6 +114,11 @@ WARPMEM_DEVICE void locate_chunks(const Rows& rows, const sequence_schedule& sch
   if (ahead < rows.count) rows.prefetch_offsets(ahead, 1);
 }
 
+WARPMEM_DEVICE task_kind uneven_kind(const sequence_schedule& schedule, const ragged_task& task, unsigned index) {
+  if (index < task.long_tasks) return task_kind::long_rows;
+  return index - task.long_tasks < schedule.short_tasks ? task_kind::short_rows : task_kind::none;
+}
+
 // Decides what kind of task `index` is. A warp calls this.
 template <class Rows>
 WARPMEM_DEVICE void choose_kind(const Rows& rows, const sequence_schedule& schedule, unsigned index, unsigned lane,
@@ -129,26 +135,30 @@ WARPMEM_DEVICE void choose_kind(const Rows& rows, const sequence_schedule& sched
     }
     probe = column_probe<Rows>(rows, chunks.rows, lane);
   }
-  const column_sample sample = probe.judge(chunks, covered, schedule.max_even, lane);
+  const column_sample sample = probe.judge(chunks, covered, schedule.max_even);
   if (lane != 0) return;
   task.sampled_longest = sample.longest;
   task.long_tasks = sample.mixed ? schedule.mixed_long_tasks : schedule.long_tasks;
-  if (sample.even) {
-    task.kind = chunks.tiled ? task_kind::tiles : task_kind::batches;
-  } else if (index < task.long_tasks) {
-    task.kind = task_kind::long_rows;
-  } else {
-    task.kind = index - task.long_tasks < schedule.short_tasks ? task_kind::short_rows : task_kind::none;
-  }
+  task.kind =
+      !sample.even ? uneven_kind(schedule, task, index) : (chunks.tiled ? task_kind::tiles : task_kind::batches);
 }
 
-// Leaves the task in the worker's header, and returns whether it has rows. The whole worker calls this.
+// Leaves the task in the worker's header, and returns whether it has rows. The whole worker calls this. No load can
+// start before it ends, so three warps share its work.
 template <class Worker, class Rows>
 WARPMEM_DEVICE bool find_task(const Worker& team, const Rows& rows, const sequence_schedule& schedule, unsigned index) {
   ragged_task& task = team.header().task;
   if (team.rank == 2 * 32) locate_chunks(rows, schedule, index, task);
   if (team.warp() == 1) choose_kind(rows, schedule, index, team.lane(), task);
+  if (team.warp() == 3) {
+    const bool found = column_probe<Rows>(rows, schedule.chunks.rows, team.lane()).finds_long_row(schedule.max_even);
+    if (team.lane() == 0) task.found_long_row = found;
+  }
   team.sync();
+  if (task.found_long_row) {
+    if (team.is_leader() && task.kind == task_kind::tiles) task.kind = uneven_kind(schedule, task, index);
+    team.sync();
+  }
   if (task.kind == task_kind::long_rows || task.kind == task_kind::short_rows) find_share(team, rows, schedule, index);
   return task.kind != task_kind::none && task.count() != 0;
 }

@@ -1,7 +1,6 @@
 // A tile of ragged rows. It has a hole where long rows lie, and is copied as the runs between its holes.
 #pragma once
 
-#include <warpmem/detail/sequence/long_rows.cuh>
 #include <warpmem/detail/sequence/tile.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
@@ -50,16 +49,6 @@ class ragged_tile {
            fits(count, elements.size(), team.capacity - overhead);
   }
 
-  // Fewer rows than `count`, which `can_load_all` refused, in whole warps.
-  template <class Worker>
-  static WARPMEM_DEVICE unsigned rows_likely_to_fit(const Worker& team, unsigned count, index_range elements) {
-    const float bytes =
-        static_cast<float>(elements.size()) * buffers_type::element_bytes + static_cast<float>(count * row_bytes);
-    const float part =
-        fminf(__fdividef(static_cast<float>(team.capacity - overhead), bytes), 1) * tile_tuning::cut_fill;
-    return static_cast<unsigned>(part * static_cast<float>(count)) / 32 * 32;
-  }
-
   // Starts to load them, in one trip to memory and whatever their lengths. `longest` need only be a guess.
   template <class Worker>
   WARPMEM_DEVICE void load_all(Worker& team, unsigned count, index_range elements, unsigned longest) {
@@ -73,20 +62,18 @@ class ragged_tile {
     team.clear_classes();
     if (is_sorted()) {
       // These do not share the values' barrier, so that the rows are sorted while the values arrive.
-      tile_copier words(false);
-      load_offsets(words, team.rank, count);
-      words.wait_for_loads(team);
+      load_offsets(team.offsets_copier, team.rank, count);
+      team.offsets_copier.wait_for_loads(team);
     } else {
       load_offsets(team.copier, team.rank, count);
     }
   }
 
-  // Starts to load as many of the next `window` rows as fit, and at least one. Rows of more than `max_short` are holes,
-  // and go to `list` if `lists`. `expects_holes` only spares looking for them twice.
+  // Starts to load as many of the next `window` rows as fit, and at least one. Rows of more than `max_short` are holes.
+  // `expects_holes` only spares looking for them twice.
   template <class Worker>
-  WARPMEM_DEVICE void load_some(Worker& team, unsigned window, bool expects_holes, unsigned max_short,
-                                long_row_list& list, bool lists) {
-    const unsigned budget = team.capacity - overhead - (lists ? long_row_list::bytes : 0);
+  WARPMEM_DEVICE void load_some(Worker& team, unsigned window, bool expects_holes, unsigned max_short) {
+    const unsigned budget = team.capacity - overhead;
     window = min(window, budget / row_bytes);
     load_offsets(team.copier, team.rank, window);
     team.copier.wait_for_loads(team);
@@ -102,8 +89,7 @@ class ragged_tile {
       longest = longest_row(team, min(count_ + 1, window), max_short);
     }
     if (longest > max_short) {
-      close_holes(team, window, budget, max_short, list, lists);
-      if (lists) list.grow(min(team.header().long_rows, list.room()), first_ + count_);
+      close_holes(team, window, budget, max_short);
     } else {
       // No row is long, so none runs backward, unless by wrapping round the offsets' type.
       Rows::require_offsets(source <= checked(offsets()[count_]));
@@ -208,9 +194,10 @@ class ragged_tile {
   }
   WARPMEM_DEVICE unsigned position(unsigned row) const { return marked_position(row) & ~hole_bit; }
 
+  // The second warp leads, while the first starts the values.
   WARPMEM_DEVICE void load_offsets(const tile_copier& copier, unsigned rank, unsigned count) const {
-    copier.load<cache_mark::none>({rank, worker_threads}, shared_pointer(offsets_), bytes_of(rows_.offsets + first_),
-                                  (count + 1) * sizeof(offset),
+    copier.load<cache_mark::none>({rank ^ 32, worker_threads}, shared_pointer(offsets_),
+                                  bytes_of(rows_.offsets + first_), (count + 1) * sizeof(offset),
                                   {bytes_of(rows_.offsets), bytes_of(rows_.offsets + rows_.count + 1)});
   }
 
@@ -224,7 +211,7 @@ class ragged_tile {
 #pragma unroll 1
     for (unsigned stride = 32 * 32; stride != 0; stride /= 32) {
       // Only lanes before the first that fails count, which matters if the offsets are out of order.
-      count += __clz(__brev(__ballot_sync(all_lanes, !fit(count + (lane + 1) * stride)))) * stride;
+      count += lanes_before_first(!fit(count + (lane + 1) * stride)) * stride;
     }
     return count;
   }
@@ -253,7 +240,7 @@ class ragged_tile {
     unsigned is_long;     // a mask, with one more bit for the row after them
     unsigned opens_hole;  // a mask
     unsigned elements;    // that they take in the tile
-    unsigned position = 0, holes_before = 0, long_rows_before = 0;
+    unsigned position = 0, holes_before = 0;
 
     WARPMEM_DEVICE unsigned long_rows() const { return is_long & ((1u << (end - begin)) - 1); }
 
@@ -289,13 +276,12 @@ class ragged_tile {
     return own;
   }
 
-  // Lists the thread's long rows and the ends of the runs beside them. Lowers `limit` to a row that the lists cannot
-  // take.
-  WARPMEM_DEVICE void list_holes(const own_rows& own, const long_row_list& list, bool lists, unsigned& limit) const {
-    unsigned holes = own.holes_before, long_rows = own.long_rows_before;
+  // Lists the ends of the runs beside the thread's holes. Lowers `limit` to a hole that the list cannot take.
+  WARPMEM_DEVICE void list_holes(const own_rows& own, unsigned& limit) const {
+    unsigned holes = own.holes_before;
     unsigned shift = own.position - static_cast<unsigned>(own.first);  // from an offset to its position
 #pragma unroll 1
-    for (unsigned left = own.long_rows(); left != 0; left &= left - 1, ++long_rows) {
+    for (unsigned left = own.long_rows(); left != 0; left &= left - 1) {
       const unsigned index = __ffs(left) - 1, row = own.begin + index;
       const offset from = index == 0 ? own.first : offsets()[row],
                    to = row + 1 < own.end ? offsets()[row + 1] : own.last;
@@ -303,9 +289,7 @@ class ragged_tile {
         if (holes <= tile_tuning::max_holes) runs()[holes].end = static_cast<unsigned>(from) + shift;
         ++holes;
       }
-      const bool has_room = long_rows < list.room();
-      if (holes > tile_tuning::max_holes || (lists && !has_room)) atomicMin(&limit, row);
-      if (lists && has_room) list.write(long_rows, first_ + row, size_t{to - from} * walker::in_size);
+      if (holes > tile_tuning::max_holes) atomicMin(&limit, row);
       const auto length = static_cast<unsigned>(to - from);
       shift += own.elements_of(row, length) - length;
       if ((own.is_long >> index & 2) == 0 && holes <= tile_tuning::max_holes) {
@@ -335,22 +319,22 @@ class ragged_tile {
 
   // Rewrites the offsets as positions in a tile where adjacent long rows are a hole, and finds how many rows fit.
   template <class Worker>
-  WARPMEM_DEVICE void close_holes(const Worker& team, unsigned window, unsigned budget, unsigned max_short,
-                                  const long_row_list& list, bool lists) {
+  WARPMEM_DEVICE void close_holes(const Worker& team, unsigned window, unsigned budget, unsigned max_short) {
     worker_header& header = team.header();
     if (team.is_leader()) header.counter = window;
     own_rows own = measure_rows(team.rank, window, max_short);
-    const unsigned holes = __popc(own.opens_hole), long_rows = __popc(own.long_rows());
-    const size_t before = team.exclusive_sum(size_t{long_rows << 16 | holes} << 32 | own.elements);
-    own.position = static_cast<unsigned>(before);
-    own.holes_before = static_cast<unsigned>(before >> 32) & 0xffff;
-    own.long_rows_before = static_cast<unsigned>(before >> 48);
-    list_holes(own, list, lists, header.counter);
+    // Both sums fit one word. A row takes less than 32 elements beyond its steps, and every other row may open a hole.
+    constexpr unsigned hole_unit = 1u << 21;
+    static_assert(tile_tuning::max_rows * (sequence_tuning{}.max_uneven_steps + 32) < hole_unit &&
+                  tile_tuning::max_rows / 2 < ~0u / hole_unit);
+    const unsigned holes = __popc(own.opens_hole), before = team.exclusive_sum(holes * hole_unit + own.elements);
+    own.position = before % hole_unit;
+    own.holes_before = before / hole_unit;
+    list_holes(own, header.counter);
     write_positions(own, budget, header.counter);
     if (team.rank == worker_threads - 1) {
       offsets()[window] = own.position + own.elements;
       header.runs = own.holes_before + holes;
-      header.long_rows = own.long_rows_before + long_rows;
       if (header.runs <= tile_tuning::max_holes) runs()[header.runs].end = ~0u;
     }
     team.sync();

@@ -1,4 +1,4 @@
-// A look at a few rows of a ragged column, to tell whether it can take the shortcut for even ones. Every task reads the
+// A look at 32 places of a ragged column, to tell whether it can take the shortcut for even ones. Every task reads the
 // same offsets, so all agree. A wrong answer costs time, and never a result.
 #pragma once
 
@@ -14,7 +14,7 @@ struct column_sample {
   unsigned longest;  // of the rows that it saw, if the column is even
 };
 
-// Each lane of a warp looks at one chunk, and at the first two rows of it.
+// Each lane of a warp looks at one chunk. The whole warp makes each call.
 template <class Rows>
 class column_probe {
   using offset = cuda::std::make_unsigned_t<typename Rows::offset>;
@@ -23,35 +23,43 @@ class column_probe {
   WARPMEM_DEVICE column_probe(const Rows& rows, unsigned chunk_rows, unsigned lane)
       : all_(reinterpret_cast<const offset*>(rows.offsets)),
         count_(static_cast<unsigned>(min<size_t>(chunk_rows, rows.count))),
-        spacing_((rows.count - count_) / 32) {
-    const offset* const own = all_ + spacing_ * lane;
-    start_ = own[0];
-    second_ = own[1];
-    third_ = own[min(count_, 2u)];
-    end_ = own[count_];
+        spacing_((rows.count - count_) / 32),
+        lane_(lane) {
+    start_ = own()[0];
+    second_ = own()[1];
+    third_ = own()[min(count_, 2u)];
+    end_ = own()[count_];
   }
 
-  // `elements` is what the rows cover. The whole warp calls this.
-  WARPMEM_DEVICE column_sample judge(const chunking& chunks, size_t elements, unsigned max_short, unsigned lane) const {
+  // Judges by the chunks' sizes and their first rows. `elements` is what the column covers.
+  WARPMEM_DEVICE column_sample judge(const chunking& chunks, size_t elements, unsigned max_short) const {
     const offset length = max<offset>(second_ - start_, third_ - second_);
     const offset to_next = __shfl_down_sync(all_lanes, start_, 1) - start_;
-    const unsigned size = clamped(end_ - start_);
-    const bool has_next = lane != 31 && spacing_ >= 2 * count_;
+    const bool has_next = lane_ != 31 && spacing_ >= 2 * count_;
     const bool mixed = __all_sync(all_lanes, !has_next || is_near(to_next, elements / 32, 2)) != 0;
     if (!chunks.tiled) {
-      const bool alike = is_near(size, chunks.elements, 16) && is_near(size_t{length} * count_, chunks.elements, 8);
+      const bool alike = is_near(size(), chunks.elements, 16) && is_near(size_t{length} * count_, chunks.elements, 8);
       return {__all_sync(all_lanes, mixed && alike) != 0, mixed, 0};
     }
-
     // A task runs a chunk of a few tiles as well as one, but the tiles of thin chunks keep too few bytes in flight.
-    const bool too_dense = has_next && to_next > elements / 32 * tile_tuning::max_density;
+    const bool too_dense =
+        (has_next && to_next > elements / 32 * tile_tuning::max_density) || size() / 16 > chunks.elements;
+    const unsigned thin = __popc(__ballot_sync(all_lanes, size() < chunks.elements / 2));
     const unsigned longest = warp_max(all_lanes, too_dense ? max_size : clamped(length));
-    const unsigned thin = __popc(__ballot_sync(all_lanes, size < chunks.elements / 2));
-    const unsigned best = warp_max(all_lanes, size * 32 + lane), largest = best / 32;
-    if (longest > max_short || thin > tile_tuning::max_thin_chunks || largest / 16 > chunks.elements)
-      return {false, mixed, 0};
-    return {largest <= chunks.elements + chunks.elements / 8 || !holds_long_row(best % 32, largest, max_short, lane),
+    return {longest <= max_short && thin <= tile_tuning::max_thin_chunks && !has_rare_row(chunks.elements, max_short),
             mixed, longest};
+  }
+
+  // A closer look than `judge` has time for, at the first rows of each chunk.
+  WARPMEM_DEVICE bool finds_long_row(unsigned max_short) const {
+    constexpr unsigned rows = tile_tuning::probed_rows;
+    bool found = false;
+    // Rows that are short together hold no long one.
+    if (count_ >= rows && own()[rows] - start_ > max_short) {
+#pragma unroll
+      for (unsigned row = 0; row < rows; ++row) found |= own()[row + 1] - own()[row] > max_short;
+    }
+    return __any_sync(all_lanes, found) != 0;
   }
 
  private:
@@ -65,23 +73,28 @@ class column_probe {
     return value - (mean - mean / part) <= mean / part * 2;
   }
 
-  // Looks into a chunk of `size`, and into its largest part, to tell a run of longer rows from one long row.
-  WARPMEM_DEVICE bool holds_long_row(unsigned chunk, unsigned size, unsigned max_short, unsigned lane) const {
-    const offset* inside = all_ + spacing_ * chunk;
+  WARPMEM_DEVICE const offset* own() const { return all_ + spacing_ * lane_; }
+  WARPMEM_DEVICE unsigned size() const { return clamped(end_ - start_); }
+
+  // Looks into the largest chunk, and into its largest part, to tell a run of longer rows from one rare long row.
+  WARPMEM_DEVICE bool has_rare_row(unsigned mean_size, unsigned max_short) const {
+    unsigned best = warp_max(all_lanes, size() * 32 + lane_);
+    if (best / 32 <= mean_size + mean_size / 8) return false;
+    const offset* inside = all_ + spacing_ * (best % 32);
     for (unsigned rows = count_;;) {
-      const unsigned each = ceil_div(rows, 32), from = min(each * lane, rows);
-      const unsigned best = warp_max(all_lanes, clamped(inside[min(from + each, rows)] - inside[from]) * 32 + lane);
+      const unsigned each = ceil_div(rows, 32), from = min(each * lane_, rows), usual = best / 32 / 32;
+      best = warp_max(all_lanes, clamped(inside[min(from + each, rows)] - inside[from]) * 32 + lane_);
       if (each == 1) return best / 32 > max_short;
-      if (best / 32 <= max_short + size / 32) return false;
+      if (best / 32 <= max_short + usual) return false;
       inside += min(each * (best % 32), rows - each);
       rows = each;
-      size = best / 32;
     }
   }
 
   const offset* all_;
   unsigned count_;
   size_t spacing_;
+  unsigned lane_;
   offset start_, second_, third_, end_;
 };
 

@@ -11,9 +11,11 @@ inline constexpr unsigned worker_threads = 128;
 
 // What the host's plan reads.
 struct sequence_tuning {
-  // Workers on a multiprocessor. They are at different stages, so that some load while others walk. Rows of
-  // `wide_row` bytes and more fill a warp only in the larger tiles of fewer workers.
-  unsigned workers = 8, wide_workers = 6, wide_row = 400;
+  // Workers on a multiprocessor. They are at different stages, so that some load while others walk. A tile sorts well
+  // only if it holds many warps' worth of rows, so longer ragged rows get the larger tiles of fewer workers. A
+  // transduce has the time to wait, until rows are wide.
+  unsigned workers = 8, medium_workers = 7, wide_workers = 5;
+  unsigned medium_row = 72, wide_row = 400;  // mean bytes
   // A worker's shared memory. Where there is too little for the lower figure, there are fewer workers.
   unsigned min_capacity = 14 * 1024, max_capacity = 46 * 1024;
   // A larger table is staged once for all the workers of a multiprocessor.
@@ -31,10 +33,10 @@ struct sequence_tuning {
   // the GPU, one for every `min_rows_per_task`.
   unsigned rows_per_task = 128, min_rows_per_task = 24, even_waves = 48;
   // The tasks for the short rows of an uneven column, as a multiple of the workers that fit the GPU.
-  unsigned uneven_waves = 6;
+  unsigned uneven_waves = 4;
   // Where long rows lie evenly among short ones, their tasks take only this part of the workers. That fills their warps
   // better, and lets short rows run beside them.
-  float mixed_long_part = 0.75f;
+  float mixed_long_part = 0.77f;
 
   // The warps of a worker that walk long rows. Fewer take longer parts, which suits DRAM, and most when it writes.
   // Uneven rows leave lanes idle, and steps that look up a table wait longer, so those need more.
@@ -44,14 +46,15 @@ struct sequence_tuning {
 // What kernels read.
 struct tile_tuning {
   static constexpr unsigned max_rows = 2048, max_holes = 64, max_long_rows = 768;
-  // A tile of uneven rows may be this much larger than the mean one. Short rows, such as text, come in longer runs.
-  static constexpr float short_margin = 1.2f, margin = 1.12f, short_mean = 100;
+  // A tile of uneven rows may be this much larger than the mean one.
+  static constexpr float margin = 1.12f;
   // A column is uneven if a 32nd of its rows holds `max_density` times its share of the elements, or if more than
   // `max_thin_chunks` of the 32 in a sample fill less than half a tile.
   static constexpr unsigned max_density = 3, max_thin_chunks = 9;
-  // A chunk that is too large for a tile is cut to this part of one, as long as that leaves `min_cut_rows`.
-  static constexpr float cut_fill = 0.85f;
-  static constexpr unsigned min_cut_rows = 64;
+  // The adjacent rows that are searched for a long one, in each of 32 places.
+  static constexpr unsigned probed_rows = 8;
+  // A chunk that is too large for a tile is cut to fit, unless that leaves fewer rows than this.
+  static constexpr unsigned min_cut_rows = 16;
   // Sorting a tile's rows pays when the longest has this many bytes more than the mean.
   static constexpr unsigned sorted_spread = 36;
   // It also pays for a rare row of this many bytes.
@@ -70,12 +73,6 @@ struct tile_tuning {
   // The part of its last tile that a share leaves free, because its size is not exact.
   static constexpr float spare_tile = 0.12f;
 };
-
-#ifdef WARPMEM_TUNE
-inline sequence_tuning live_tuning;
-#else
-inline constexpr sequence_tuning live_tuning;
-#endif
 
 }  // namespace detail
 WARPMEM_NAMESPACE_END

@@ -10,12 +10,13 @@ WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
 inline constexpr unsigned worker_warps = worker_threads / 32;
+inline constexpr unsigned worker_barriers = 2 + worker_warps;
 inline constexpr unsigned length_classes = 32;
 inline constexpr unsigned sorted_per_thread = 6, sorted_together = sorted_per_thread * worker_threads;
 
 enum class task_kind {
   none,
-  tiles,       // chunks of an even column, with any long rows that they hold
+  tiles,       // chunks of an even column
   batches,     // chunks of long rows that are alike
   long_rows,   // the long rows of a share of an uneven column
   short_rows,  // the short ones
@@ -29,17 +30,18 @@ struct alignas(16) ragged_task {
   unsigned chunk_rows;
   unsigned sampled_longest;  // the elements of the longest row in the column's sample
   unsigned long_tasks;       // how many tasks of the column take long rows
+  bool found_long_row;       // in the closer look at the sample
 
   WARPMEM_DEVICE unsigned count() const { return static_cast<unsigned>(rows.size()); }
 };
 
 // The start of a worker's shared memory.
 struct alignas(128) worker_header {
-  unsigned long long barriers[1 + worker_warps];  // for bulk copies: the worker's, and each warp's
-  size_t by_warp[worker_warps];                   // what each warp brings to a scan
-  alignas(16) unsigned longest[worker_warps];     // and to a maximum
+  unsigned long long barriers[worker_barriers];  // for bulk copies: the worker's two, and each warp's
+  unsigned by_warp[worker_warps];                // what each warp brings to a scan
+  alignas(16) unsigned longest[worker_warps];    // and to a maximum
   ragged_task task;
-  unsigned runs, long_rows;         // what closing a tile's holes found
+  unsigned runs;                    // what closing a tile's holes found
   unsigned counter;                 // for one phase at a time
   unsigned next_turn, block_tasks;  // for workers that share a block: in the first, how many tasks they took
   unsigned classes[length_classes];
@@ -52,7 +54,7 @@ struct worker {
   unsigned index;   // within its block
   unsigned memory;  // its shared memory's address
   unsigned capacity;
-  tile_copier copier, warp_copier;
+  tile_copier copier, offsets_copier, warp_copier;
 
   WARPMEM_DEVICE unsigned lane() const { return rank % 32; }
   WARPMEM_DEVICE unsigned warp() const { return rank / 32; }
@@ -70,8 +72,8 @@ struct worker {
   }
 
   // The sum of `value` over the threads before the caller. The worker synchronises between two calls.
-  WARPMEM_DEVICE size_t exclusive_sum(size_t value) const {
-    size_t sum = warp_inclusive_sum(lane(), value);
+  WARPMEM_DEVICE unsigned exclusive_sum(unsigned value) const {
+    unsigned sum = warp_inclusive_sum(lane(), value);
     if (lane() == 31) header().by_warp[warp()] = sum;
     sync();
 #pragma unroll

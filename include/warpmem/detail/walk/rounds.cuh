@@ -44,6 +44,10 @@ struct warp_team {
   WARPMEM_DEVICE void sync() const { __syncwarp(); }
 };
 
+// A step with a table runs more warps, so each has smaller parts. Lanes start their bulk copies one after another,
+// which such parts do not repay.
+WARPMEM_HOST_DEVICE constexpr bool bulk_suits_rounds(size_t table_bytes) { return table_bytes == 0; }
+
 template <class Walker, cache_mark InMark, cache_mark OutMark>
 class rounds {
  public:
@@ -120,7 +124,7 @@ class rounds {
       // Stop at the end of a line, so that later parts share none. A shared line costs most when it is written.
       // Small parts would lose too much, and stop at the end of a burst or a sector.
       const char* anchor = Walker::writes && Walker::in_size == Walker::out_size ? row.out : row.in;
-      const unsigned line = words >= 16 ? 128 : (words >= 8 ? 64 : 32);
+      const unsigned line = words >= 16 ? 128 : (words >= 12 ? 64 : 32);
       if (words >= 4 && misalignment(anchor, Walker::unit) == 0) bytes -= misalignment(anchor + bytes, line);
     }
     return bytes - bytes % Walker::unit;
