@@ -14,6 +14,14 @@ struct last_assembly {
   const executor::kernel* code = nullptr;
   std::string target;
   support::assembly result;
+
+  // With -G, ptxas may assemble the whole module whichever kernel it is asked for, and that takes seconds.
+  [[nodiscard]] bool holds(const executor::kernel& wanted) const {
+    if (code == nullptr || code->module != wanted.module) return false;
+    return code == &wanted ||
+           (wanted.module->is_debug() &&
+            result.messages.find("entry function '" + wanted.source->name + "'") != std::string::npos);
+  }
 };
 
 [[noreturn]] void refuse_without_ptx(const std::vector<ptx::fatbin_entry>& entries) {
@@ -73,7 +81,7 @@ executor::loaded_module& module::load() {
 
 support::assembly module::assemble(const executor::kernel& code, const std::string& target) const {
   auto& last = global<last_assembly>();
-  if (last.code != &code || last.target != target) {
+  if (!last.holds(code) || last.target != target) {
     last = {&code, target,
             ask_command({code.module->text(), code.source->name, target, code.module->is_debug(), max_registers_})};
   }
