@@ -71,7 +71,7 @@ TOOL: Edges = {
 SOURCE_SUFFIXES = {".cuh", ".cu", ".hpp", ".cpp", ".h", ".c", ".inc"}
 
 # The rest of the library must compile under NVRTC, which has only the toolkit's device headers.
-HOST_FILES = ["device/*", "detail/host/*", "detail/pin/*", "detail/*/launch.cuh"]
+HOST_FILES = ["warpmem.cuh", "device/*", "detail/host/*", "detail/pin/*", "detail/*/launch.cuh"]
 DEVICE_HEADERS = ["cuda/*", "cooperative_groups.h", "cooperative_groups/*"]
 
 # Plans and their tuning are pure functions and constants, which know nothing of kernels or of CUDA's calls.

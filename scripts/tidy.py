@@ -46,15 +46,15 @@ class Job:
     record: Path  # exists if the source has passed as it is
 
 
-def cuda_flags(build: Path) -> tuple[list[str], list[str]]:
+def cuda_flags(source: str, build: Path) -> tuple[list[str], list[str]]:
     """The language's flags and the project's. Clang cannot read those that the build gives to nvcc."""
     match = re.search(r"^CMAKE_CUDA_COMPILER:\w+=(.*)$", (build / "CMakeCache.txt").read_text(), re.MULTILINE)
     toolkit = Path(match[1] if match else shutil.which("nvcc") or "nvcc").resolve().parent.parent
     toolkit = next(toolkit.glob("targets/*-linux"), toolkit) if not (toolkit / "include/cuda.h").exists() else toolkit
     language = ["-xcuda", "-std=c++17", "--cuda-host-only", "-nocudalib", f"--cuda-path={toolkit}"]
     language += ["-Wno-unknown-cuda-version", f"-isystem{toolkit / 'include/cccl'}"]
-    folders = ["include", "examples", "benchmarks", "tests/library"]
-    folders += ["tool/rules/examples", "tests/tool/hardware/programs"]
+    folders = ["include", "examples", "tool/rules/examples"]
+    folders += ["benchmarks"] if source.startswith("benchmarks/") else ["tests/library", "tests/tool/hardware/programs"]
     macros = ['-DWARPMEM_TOOLKIT_INCLUDE=""', "-DWARPMEM_SWEEP_FIRST=1"]
     return language, [*(f"-I{ROOT / folder}" for folder in folders), *macros]
 
@@ -84,7 +84,8 @@ def reason_to_skip(source: str, commands: dict[Path, list[str]]) -> str | None:
 
 def plan(source: str, build: Path, commands: dict[Path, list[str]], checks: bytes) -> Job:
     is_cuda = source.endswith(".cu")
-    language, project = cuda_flags(build) if is_cuda else cpp_flags(commands.get(ROOT / source, [f"-I{ROOT / 'tool'}"]))
+    command = commands.get(ROOT / source, [f"-I{ROOT / 'tool'}"])
+    language, project = cuda_flags(source, build) if is_cuda else cpp_flags(command)
     includes = all_includes_of(ROOT / source, [Path(flag[2:]) for flag in project if flag.startswith("-I")])
 
     names = {include.name for include in includes}

@@ -65,7 +65,8 @@ template <>
 struct is_bitwise_copyable<other_counted> : cuda::std::true_type {};
 }  // namespace warpmem
 
-static_assert(is_bitwise_copyable<int>::value && is_bitwise_copyable<counted>::value);
+static_assert(is_bitwise_copyable<int>::value);
+static_assert(is_bitwise_copyable<counted>::value);
 static_assert(is_same_v<span<int>, cuda::std::span<int>> && is_same_v<tuple<int>, cuda::std::tuple<int>>);
 static_assert(is_same_v<piece<4>, std::uint32_t> && is_same_v<piece<8>, std::uint64_t> &&
               is_same_v<piece<16>, bytes16>);

@@ -74,7 +74,7 @@ struct part_queue {
   // A row has few parts, so floats divide well enough to be corrected, and spare the registers of a 64-bit division.
   WARPMEM_DEVICE unsigned parts_of(size_t length) const {
     const size_t part = counters->sizes.part;
-    const auto nearest = static_cast<unsigned>(__fdividef(static_cast<float>(length), static_cast<float>(part)) + 0.5f);
+    const unsigned nearest = __float2uint_rn(__fdividef(static_cast<float>(length), static_cast<float>(part)));
     return nearest + (nearest * part < length);
   }
 
