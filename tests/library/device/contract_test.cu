@@ -4,6 +4,8 @@
 #include <thrust/copy.h>
 #include <thrust/device_vector.h>
 
+#include <numeric>
+
 #include <warpmem/warpmem.cuh>
 
 #include "support.cuh"
@@ -66,6 +68,22 @@ void check_admitted_types() {
 }
 
 TEST_F(contract, admitted_types_need_no_trivial_copy) { check_admitted_types(); }
+
+struct add_handles {
+  __device__ handle operator()(const handle& sum, const handle& next) const { return handle(sum.id + next.id); }
+};
+
+TEST_F(contract, admitted_types_may_be_states_that_combine) {
+  std::vector<int> ids(5003);
+  for (size_t i = 0; i < ids.size(); ++i) ids[i] = static_cast<int>(i * i % 97);
+  const array<int> values(ids, 4);
+  array<int> sum(1, 4, 8);
+  const span<const handle> row(reinterpret_cast<const handle*>(values.data()), ids.size());
+  ASSERT_CUDA(fold(uniform(row, row.size()), handle(5), combining(add_handles{}, handle(0), add_handles{}),
+                   span(reinterpret_cast<handle*>(sum.data()), 1)));
+  sum.set(0, std::accumulate(ids.begin(), ids.end(), 5));
+  EXPECT_TRUE(sum.matches());
+}
 
 using octet = record<1>;
 

@@ -281,6 +281,19 @@ TEST_F(parts, finite_takes_a_staged_step_and_interleaved_rows) {
   EXPECT_TRUE(results.matches());
 }
 
+// Any byte past a row of six would take it out of range.
+struct count_bytes {
+  __device__ int operator()(int count, byte /*value*/) const { return count + 1; }
+};
+
+TEST_F(parts, finite_checks_no_byte_past_an_odd_word) {
+  const array<byte> woven(6 * 5);
+  array<int> results(5);
+  ASSERT_CUDA(fold(warpmem::interleaved<6>(woven.in(), 6, 5), 0, finite<7>(count_bytes{}), results.all()));
+  for (size_t r = 0; r < results.size(); ++r) results.set(r, 6);
+  EXPECT_TRUE(results.matches());
+}
+
 // One row of `length` bytes that keep the state, with one at `at` that is a trap in state 1.
 cudaError_t with_trap(byte init, unsigned length, unsigned at, bool writes) {
   std::vector<byte> bytes(length, 8);

@@ -58,6 +58,23 @@ TEST_F(sequences, pieces_are_zero_filled_and_finish_gets_the_length) {
   check_pieces<16>();
 }
 
+TEST_F(sequences, pieces_of_wide_elements_go_to_an_output_that_is_less_aligned) {
+  constexpr size_t length = 2001, count = 41, row_pieces = 2 * length;
+  array<record<8, 8>> in(length * count, 8);
+  array<record<8, 4>> out(in.size(), 4, 9);
+  ASSERT_CUDA(transduce(pieces<4>(warpmem::uniform(in.in(), length)), seed, piece_cipher<4>{}, out.all()));
+  for (size_t r = 0; r < count; ++r) {
+    unsigned state = seed;
+    for (size_t i = r * row_pieces; i < (r + 1) * row_pieces; ++i) {
+      unsigned piece = 0;
+      std::memcpy(&piece, in.mirror() + 4 * i, 4);
+      piece = piece_cipher<4>{}(state, piece, 4);
+      std::memcpy(out.mirror() + 4 * i, &piece, 4);
+    }
+  }
+  EXPECT_TRUE(out.matches());
+}
+
 // A state with no default constructor, and a step with a staged table that ends its row early.
 struct position {
   __host__ __device__ position(unsigned steps, unsigned sum) : steps(steps), sum(sum) {}

@@ -76,9 +76,11 @@ struct tabulated_step : word_step {
   template <int Bytes>
   WARPMEM_DEVICE void require_in_range(unsigned state, const words_for<Bytes>& in) const {
     unsigned faults = 0;
+    int left = Bytes;
     for_each_word(in, [&](words<1> word) {
 #pragma unroll
-      for (int at = 0; at < min(Bytes, 4); ++at) {
+      for (int at = 0; at < min(Bytes, 4); ++at, --left) {
+        if (Bytes % 4 != 0 && left == 0) break;  // the rest of the last word is not the row's
         faults |= table.faults[extract<unsigned char>(word, at)] >> state;
         state = table.next(table.entry_for(word, at), state);
       }

@@ -21,6 +21,10 @@ struct segment {
   uninitialized<typename Algebra::summary> summary;
   size_t length;  // if it is 0, the summary means nothing
 
+  segment() = default;
+  // A union is not copied for a summary that has a copy constructor of its own, as __half2 does.
+  WARPMEM_DEVICE segment(const segment& other) : length(other.length) { summary.set(other.summary.value); }
+
   static WARPMEM_DEVICE segment empty(const Algebra& algebra) {
     segment none;
     none.summary.set(algebra.identity());

@@ -125,7 +125,9 @@ class rounds {
       // Small parts would lose too much, and stop at the end of a burst or a sector.
       const char* anchor = Walker::writes && Walker::in_size == Walker::out_size ? row.out : row.in;
       const unsigned line = words >= 16 ? 128 : (words >= 12 ? 64 : 32);
-      if (words >= 4 && misalignment(anchor, Walker::unit) == 0) bytes -= misalignment(anchor + bytes, line);
+      // The next part must start on a whole unit, and be aligned as an element is.
+      const bool in_phase = misalignment(anchor, max(Walker::unit, Walker::in_align)) == 0;
+      if (words >= 4 && in_phase) bytes -= misalignment(anchor + bytes, line);
     }
     return bytes - bytes % Walker::unit;
   }
