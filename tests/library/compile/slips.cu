@@ -1,6 +1,8 @@
 // Steps that compile and give wrong results. Each line that says so must get that warning, and no other line any.
 // clang-tidy skips this file: it is meant to warn
-#include <warpmem/device/sequences.cuh>
+#include <cuda/std/tuple>  // which may turn off the kind of warning that the library gives
+
+#include <warpmem/warpmem.cuh>
 
 using namespace warpmem;
 

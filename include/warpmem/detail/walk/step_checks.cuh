@@ -70,6 +70,12 @@ WARPMEM_DEVICE constexpr void state_is_narrower() {}
 
 #undef WARPMEM_WARNING
 
+// CUDA 13.0's <cuda/std/tuple> turns deprecation warnings off and never on again.
+#ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
+#pragma nv_diagnostic push
+#pragma nv_diag_default 1444
+#endif
+
 // `Made` is what a transduce's step returns, and void for a fold.
 template <class Step, class State, class Made, bool WarnsOfNarrowing, class... Values>
 WARPMEM_DEVICE constexpr bool check_step() {
@@ -94,6 +100,10 @@ WARPMEM_DEVICE constexpr bool check_step() {
     return callable;
   }
 }
+
+#ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
+#pragma nv_diagnostic pop
+#endif
 
 }  // namespace detail
 WARPMEM_NAMESPACE_END
