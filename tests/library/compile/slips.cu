@@ -35,6 +35,11 @@ struct forwarding {
   }
 };
 
+struct for_both_calls : by_const_reference {
+  using by_const_reference::operator();
+  __device__ float operator()(float& sum, float x) const { return sum += x; }
+};
+
 struct wide_hash {
   __device__ unsigned long long operator()(unsigned long long hash, char x) const { return hash * 31 + x; }
 };
@@ -58,6 +63,7 @@ void calls(span<float> floats, span<double> doubles, span<unsigned> words, span<
 
   (void)transduce(rows, 0.f, by_reference{}, floats);
   (void)transduce(rows, 0.f, forwarding{}, floats);
+  (void)transduce(rows, 0.f, for_both_calls{}, floats);
   (void)fold(rows, 0, by_value{}, doubles);
   (void)fold(text, 0, machine{}, words);
   (void)fold(text, 0, finite<4>(machine{}), bytes);

@@ -22,6 +22,17 @@ inline constexpr bool takes_temporary<cuda::std::void_t<decltype(cuda::std::decl
                                           {cuda::std::declval<State>()}, cuda::std::declval<const Values&>()...))>,
                                       Step, State, Values...> = true;
 
+// Finds an overload that takes `State&`, in a step that has another for folds.
+template <class State, class Result, class Owner, class... Values>
+WARPMEM_DEVICE void pick_reference(Result (Owner::*)(State&, Values...) const);
+template <class State, class Result, class Owner, class... Values>
+WARPMEM_DEVICE void pick_reference(Result (Owner::*)(State&, Values...));
+
+template <class Step, class State, class = void>
+inline constexpr bool takes_reference = false;
+template <class Step, class State>
+inline constexpr bool takes_reference<Step, State, decltype(pick_reference<State>(&Step::operator()))> = true;
+
 // Finds an `auto` state, by asking the call operator for the signature that takes the state by value.
 template <class Member, class Step, class = void>
 inline constexpr bool has_call = false;
@@ -32,7 +43,7 @@ inline constexpr bool has_call<Member, Step, cuda::std::void_t<decltype(static_c
 template <class Step, class State, class... Values>
 WARPMEM_DEVICE constexpr bool copies_state() {
   if constexpr (takes_temporary<void, Step, State, Values...>) {
-    return true;
+    return !takes_reference<Step, State>;
   } else if constexpr (cuda::std::is_class_v<Step>) {
     using result = cuda::std::invoke_result_t<Step&, State&, const Values&...>;
     return has_call<result (Step::*)(State, Values...) const, Step>;
