@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(max_transform_threads)
     small_transform_kernel(Op op, transform_arguments<Records::arrays> args) {
   if constexpr (Records::template check_op<Op>()) {
     constexpr int group = Records::register_group;
-    const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
+    const unsigned index = blockIdx.x * transform_tuning::register_threads + threadIdx.x;
     const auto length = static_cast<unsigned>(args.schedule.tiles.length);
     typename Records::pointers rows;
     Records::for_arrays([&](auto, int a) { rows[a] = args.arrays[a].data; });

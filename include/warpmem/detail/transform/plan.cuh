@@ -144,8 +144,8 @@ inline transform_plan plan_transform(const transform_traits& traits, const trans
   const size_t max_call = group * traits.largest() <= 16 ? tuning.max_one_word_call : tuning.max_two_word_call;
   if (traits.can_use_registers() && problem.aligned && items * traits.item_bytes() <= max_call) {
     const size_t threads = items / group + items % group;
-    return {
-        transform_method::registers, {ceil_div(threads, tuning.register_threads), tuning.register_threads}, by_item};
+    constexpr unsigned block = transform_tuning::register_threads;
+    return {transform_method::registers, {ceil_div(threads, block), block}, by_item};
   }
   if (traits.can_use_tiles() && traits.table + traits.min_tile_bytes() <= limits.block_shared) {
     return plan_tiles(traits, problem, limits, tuning);

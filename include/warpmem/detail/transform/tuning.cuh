@@ -14,7 +14,9 @@ struct transform_tuning {
   // Small arrays go straight between global memory and registers, since a tile's latency would cost more than its
   // coalescing saves. These are the most bytes of all arrays, where a thread's records are one 16-byte word, or two.
   size_t max_one_word_call = size_t{40} << 20, max_two_word_call = size_t{2} << 20;
-  unsigned register_threads = 256, direct_threads = 64, tile_threads = 128;
+  // Kernels this short would wait longer to read their block's size, so it is a constant.
+  static constexpr unsigned register_threads = 256;
+  unsigned direct_threads = 64, tile_threads = 128;
 
   // A tile's bytes. Small arrays get smaller tiles, so that there are still `min_tiles`. So do rows of less than
   // `short_row` bytes that begin or end in a sector that holds padding.
