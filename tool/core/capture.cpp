@@ -74,7 +74,7 @@ cudaError_t capture_work(stream& target, operation what) {
   graph_node made{std::move(what), {}};
   for (cudaGraphNode_t each : target.captured.last_nodes) made.dependencies.push_back(node_place::of(each).position);
   active.nodes.push_back(node_place{active.into, into->nodes.size()}.handle());
-  target.captured.last_nodes = {active.nodes.back()};
+  target.captured.last_nodes.assign(1, active.nodes.back());
   into->nodes.push_back(std::move(made));
   return cudaSuccess;
 }

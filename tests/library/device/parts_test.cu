@@ -129,7 +129,8 @@ struct mean_of {
 };
 
 TEST_F(parts, equal_rows_take_init_once_and_finish_whole) {
-  for (const auto& [length, count] : {std::pair<size_t, size_t>{7, 50}, {1001, 9}, {5003, 5}, {70001, 2}}) {
+  const std::pair<size_t, size_t> shapes[] = {{7, 50}, {1001, 9}, {5003, 5}, {70001, 2}};
+  for (const auto& [length, count] : shapes) {
     // Sums of so few quarters are exact in any order.
     const size_t pitch = length + 3;
     array<float> in((count - 1) * pitch + length, 4), out(in.size(), 8), means(count, 0, 4);

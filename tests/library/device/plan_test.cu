@@ -36,7 +36,8 @@ testing::AssertionResult can_launch(const detail::launch_shape& shape, const det
 TEST(transform_plan, fits_beside_any_table) {
   for_tables([](const detail::device_limits& gpu, size_t table) {
     for (const unsigned size : {1, 3, 12, 50, 64, 639, 640, 4100}) {
-      for (const auto& [length, rows] : {std::pair<size_t, size_t>{1, 1}, {9, 100001}, {1001, 77}, {gib / size, 1}}) {
+      const std::pair<size_t, size_t> shapes[] = {{1, 1}, {9, 100001}, {1001, 77}, {gib / size, 1}};
+      for (const auto& [length, rows] : shapes) {
         const unsigned sizes[] = {size, size};
         const detail::transform_traits traits{sizes, 2, rows > 1, table};
         const detail::transform_plan plan = plan_transform(traits, {length, rows, false}, gpu);

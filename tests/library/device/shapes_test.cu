@@ -68,7 +68,8 @@ TEST_F(sequences, drawn_columns_reach_every_kind_of_task) {
 // A sample sees little of a column, and the results must not depend on it.
 TEST_F(sequences, long_rows_may_hide_from_the_sample) {
   // One row that fits no tile, long rows between short ones, and a run of them.
-  for (const auto& [every, count] : {std::pair<size_t, size_t>{1, 1}, {2, 150}, {1, 900}}) {
+  const std::pair<size_t, size_t> hidden[] = {{1, 1}, {2, 150}, {1, 900}};
+  for (const auto& [every, count] : hidden) {
     std::vector<size_t> lengths(emulated() ? 200000 : 8000000);
     for (size_t r = 0; r < lengths.size(); ++r) lengths[r] = r * r % 23;
     for (size_t i = 0; i < count; ++i) lengths[lengths.size() - 2500 + i * every] = count == 1 ? 70001 : 2300 + i % 17;

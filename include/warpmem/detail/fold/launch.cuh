@@ -164,17 +164,22 @@ auto fold_call(Rows rows, Init init, const Step& step, Finish finish, Results re
   }
 }
 
+template <class Source, class Out>
+constexpr bool check_transduce_output() {
+  constexpr bool shaped = Source::is_equal || !operand_of<Out>::is_rows;
+  constexpr bool sized =
+      Source::piece_bytes == 0 || sizeof(typename operand_of<Out>::value) == sizeof(typename Source::value);
+  static_assert(shaped, "transduce: for ragged and interleaved rows, out is a span that is indexed like the values");
+  static_assert(sized, "transduce: with pieces<N>, input and output elements need one size");
+  return shaped && sized;
+}
+
 template <class Rows, class Init, class Out>
 constexpr bool check_transduce() {
   if constexpr (check_rows_and_init<Rows, Init>() && check_output<Out>() &&
                 check_state<typename init_traits<Init>::state_type>()) {
-    using source = decltype(source_of(cuda::std::declval<Rows>()));
-    constexpr bool shaped = source::is_equal || !operand_of<Out>::is_rows;
-    constexpr bool sized =
-        source::piece_bytes == 0 || sizeof(typename operand_of<Out>::value) == sizeof(typename source::value);
-    static_assert(shaped, "transduce: for ragged and interleaved rows, out is a span that is indexed like the values");
-    static_assert(sized, "transduce: with pieces<N>, input and output elements need one size");
-    return shaped && sized;
+    // With a local alias for the source's type, nvcc 12.4 hands the host compiler some other type.
+    return check_transduce_output<decltype(source_of(cuda::std::declval<Rows>())), Out>();
   } else {
     return false;
   }
