@@ -216,7 +216,7 @@ void notify(warp& w, const op& at, lane_mask lanes, const access& what, const la
 
 void locate(warp& w, const op& at, lane_mask lanes, const access& what, lane_addresses& addresses,
             lane_pointers& into) {
-  const std::uint64_t first = addresses[*lanes_of{lanes}];
+  const std::uint64_t first = addresses[*lanes_of{lanes} % warp_size];  // GCC 14 cannot see that there is a lane
   if (lanes != all_lanes) {
     WARPMEM_EACH_LANE(i) addresses[i] = (lanes & lane_bits[i]) != 0 ? addresses[i] : first;
   }
