@@ -26,7 +26,7 @@ union uninitialized {
     if constexpr (cuda::std::is_trivially_copy_assignable_v<T>) {
       value = next;
     } else {
-      memcpy(const_cast<void*>(static_cast<const void*>(&value)), &next, sizeof(T));
+      memcpy(const_cast<void*>(static_cast<const void*>(&value)), static_cast<const void*>(&next), sizeof(T));
     }
   }
   T value;
