@@ -16,6 +16,8 @@ together(others ${primitives} block/table_test.cu device/move_test.cu)
 together(primitives ${primitives})
 # These differ between architectures only in copies that the others test.
 together(once device/contract_test.cu device/parts_test.cu device/placements_test.cu device/plan_test.cu)
+# These also run without bulk copies, on some turns.
+together(reshaping device/copy_rows_test.cu device/expand_test.cu device/select_test.cu)
 
 add_library(per_thread_stream OBJECT device/per_thread_stream.cu)
 target_link_libraries(per_thread_stream PRIVATE warpmem::warpmem)
@@ -37,6 +39,7 @@ endfunction()
 library_tests(library_sm75 75 ${staged} ${others})
 library_tests(library_sm80 80 ${staged} ${primitives})  # tables and moves compile as they do for sm_90
 library_tests(library_sm90 90 ${staged} ${others} ${once})
+library_tests(library_reshaping 90 ${reshaping})
 
 set(test_arguments --gtest_filter=-*huge_arrays*)  # minutes, without optimisation
 library_tests(library_debug 90 ${primitives} device/contract_test.cu)

@@ -21,6 +21,9 @@
 #define EXPECT_ASSERTION(work, message) \
   EXPECT_DEATH(std::exit(((void)(work), cudaDeviceSynchronize() == cudaErrorAssert ? 1 : 0)), message)
 
+// A message that also names the call. A GPU prints that first, and `warpmem run` last.
+#define IN_CALL(call, message) "warpmem::" call ".*" message "|" message ".*in warpmem::" call
+
 #ifndef WARPMEM_TEST_ARCH
 #define WARPMEM_TEST_ARCH 75
 #endif

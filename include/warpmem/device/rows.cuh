@@ -1,6 +1,7 @@
 // The array arguments of whole-array calls: spans of containers, and rows.
 #pragma once
 
+#include <warpmem/detail/base/locators.cuh>
 #include <warpmem/thread/span.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
@@ -22,6 +23,19 @@ template <class Values, class Offsets>
 struct ragged_rows {
   Values values;
   Offsets offsets;
+};
+
+template <class Values, class Bounds>
+struct sliced_rows {
+  Values values;
+  size_t count;
+  Bounds bounds;
+};
+
+template <class Rows, class Indices>
+struct picked_rows {
+  Rows rows;
+  Indices indices;
 };
 
 template <class T>
@@ -64,6 +78,26 @@ detail::pitched_rows<T> pitched(T* first, size_t length, size_t count, size_t pi
 template <class Values, class Offsets>
 detail::ragged_rows<Values, Offsets> ragged(Values values, Offsets offsets) {
   return {values, offsets};
+}
+
+// `count` rows that lie anywhere in `values`. On the device, `bounds(r)` returns row r's `slice`. It may be called
+// several times for a row. Rows that are only read may overlap.
+template <class Values, class Bounds>
+detail::sliced_rows<Values, Bounds> slices(Values values, size_t count, Bounds bounds) {
+  return {values, count, bounds};
+}
+
+// Row r is rows[indices[r]], for rows of any kind but interleaved. An index may repeat.
+template <class Rows, class Indices>
+detail::picked_rows<Rows, Indices> pick(Rows rows, Indices indices) {
+  return {rows, indices};
+}
+
+// 0, 1, 2 and so on, with no memory: an input of `transform` and `filter`, and starts for `per_row`.
+template <class T = size_t>
+detail::counting_array<T> iota(size_t count) {
+  static_assert(cuda::std::is_arithmetic_v<T>, "iota<T>: T is an integer or floating-point type");
+  return {count};
 }
 
 WARPMEM_NAMESPACE_END

@@ -20,6 +20,15 @@ struct finite_step {
 
 inline constexpr int max_finite_states = 16;
 
+// `Unit` is the bytes that one step takes.
+template <int States, size_t Unit, class State>
+constexpr bool check_finite() {
+  constexpr bool bytes = Unit == 1, integer = cuda::std::is_integral_v<State> || cuda::std::is_enum_v<State>;
+  static_assert(bytes, "finite: the elements must be one byte each, and not in pieces");
+  static_assert(integer, "finite: the state must be an integer");
+  return bytes && integer && States >= 1 && States <= max_finite_states;
+}
+
 }  // namespace detail
 
 // A step whose parts can be joined: state = combine(left, right) or combine(left, right, right_length), where `right`

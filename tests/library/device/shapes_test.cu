@@ -72,7 +72,7 @@ TEST_F(sequences, long_rows_may_hide_from_the_sample) {
   for (const auto& [every, count] : hidden) {
     std::vector<size_t> lengths(emulated() ? 200000 : 8000000);
     for (size_t r = 0; r < lengths.size(); ++r) lengths[r] = r * r % 23;
-    for (size_t i = 0; i < count; ++i) lengths[lengths.size() - 2500 + i * every] = count == 1 ? 70001 : 2300 + i % 17;
+    for (size_t i = 0; i < count; ++i) lengths[lengths.size() - 5000 + i * every] = count == 1 ? 70001 : 2300 + i % 17;
     check_column(lengths, 3, 0);
   }
 }
@@ -80,6 +80,12 @@ TEST_F(sequences, long_rows_may_hide_from_the_sample) {
 TEST_F(sequences, a_tile_ends_where_it_has_no_room_for_holes) {
   std::vector<size_t> lengths(emulated() ? 9000 : 600000);
   for (size_t r = 0; r < lengths.size(); ++r) lengths[r] = r % 2 == 0 ? r % 5 : 1200 + r % 19;
+  EXPECT_EQ(uneven, check_column(lengths, 0, 0));
+}
+
+TEST_F(sequences, the_sample_sees_the_long_end_of_a_sorted_column) {
+  std::vector<size_t> lengths(emulated() ? 100000 : 4000000, 6);
+  std::fill(lengths.end() - static_cast<int>(lengths.size() / 200), lengths.end(), 3000);
   EXPECT_EQ(uneven, check_column(lengths, 0, 0));
 }
 
@@ -102,7 +108,8 @@ TEST_F(sequences, a_task_may_have_more_long_rows_than_it_can_list) {
   detail::device_limits limits;
   ASSERT_EQ(cudaSuccess, query_limits(limits, kernel));
   detail::sequence_plan plan = plan_sequences(detail::traits_of<byte_rows>(), {count, in.size()}, limits);
-  plan.schedule.long_tasks = plan.schedule.mixed_long_tasks = 1;  // as it is for a far larger column
+  plan.schedule.long_tasks = plan.schedule.mixed_long_tasks = plan.schedule.short_tasks =
+      1;  // as in a far larger column
   const auto* const values = reinterpret_cast<const char*>(in.data());
   const byte_rows rows{{values, values + in.size()}, nullptr, count, bounds.data(), in.size(), 0, 0};
   EXPECT_EQ(cudaSuccess,

@@ -1,133 +1,84 @@
 // The calls `fold` and `transduce`: their checks, and the choice among their kernels.
 #pragma once
 
-#include <warpmem/detail/host/row_source.cuh>
 #include <warpmem/detail/parts/launch.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
-// A call whose types are right. `Out` is void for a fold.
-template <class Source, class Out, cache_mark OutMark, class Ends, class Step>
+// A call whose types are right.
+template <class Rows, class Walk>
 class sequence_call {
-  using walk = walker<typename Source::value, Out, Source::piece_bytes>;
-  using rows_type = sequence_rows<walk, typename Source::offset, Source::mark, OutMark>;
-  using binding = step_binding<Step, walk, typename Ends::state_type>;
-  static constexpr bool is_interleaved = Source::word != 0;
+  using kind = row_kind<Rows>;
+  using rows_type = decltype(Walk::rows);
+  using walker = typename rows_type::walker;
 
  public:
   static constexpr bool check() {
-    constexpr bool whole_pieces = Source::word * walk::in_size % walk::unit == 0;
+    constexpr bool whole_pieces = kind::word * walker::in_size % walker::unit == 0;
     static_assert(whole_pieces, "pieces<N>: N must divide an interleaved word's bytes");
-    return whole_pieces && binding::check();
+    return whole_pieces && Walk::check();
   }
 
-  Source in;
+  Rows rows;
   layout out;  // the results of a fold, or the output of a transduce
   bool sizes_match;
-  Ends ends;
-  const Step& step;
+  state_arrays states;
+  Walk walk;
 
   size_t scratch_bytes() const {
-    if constexpr (binding::cuts && !is_interleaved) {
-      return scratch_for<rows_type, decltype(cutting_ends()), typename binding::step_type>(rows()).bytes;
-    } else {
+    if constexpr (kind::word != 0) {
       return 0;
+    } else {
+      return walk.scratch_bytes();
     }
   }
 
   cudaError_t run(options how) const {
-    // A call that needs no scratch memory leaves it alone, wherever it lies.
-    const size_t needed = scratch_bytes();
-    if (needed == 0) how.scratch = {};
-    if (!how.scratch.empty() && how.scratch.size() < needed) return cudaErrorInvalidValue;
-    if (!sizes_match || !arrays_are_valid(describe(how.scratch.first(min(how.scratch.size(), needed)))))
+    if (!sizes_match || !states.are_valid(rows, out, used_scratch(how, scratch_bytes())) || !output_is_apart())
       return cudaErrorInvalidValue;
-    if (in.count == 0) return cudaSuccess;
-    if constexpr (binding::cuts) {
-      return launch_kernels(cutting_ends(), binding::step(step), how);
+    if (kind::count(rows) == 0) return cudaSuccess;
+    if constexpr (kind::word == 0) {
+      const sequence_problem problem = problem_of(rows, walker::writes ? out : layout{}, how.stream);
+      return with_scratch(how, scratch_bytes(), [&](char* memory) { return walk.run(problem, memory, how.stream); });
+    } else if constexpr (Walk::binding::cuts) {
+      return run_interleaved(walk.cutting_ends(), Walk::binding::step(walk.step), how.stream);
     } else {
-      return launch_kernels(ends, step, how);
+      return run_interleaved(walk.ends, walk.step, how.stream);
     }
   }
 
  private:
-  layout values_out() const { return walk::writes ? out : layout{}; }
-
-  rows_type rows() const {
-    return {{in.values.data, in.values.end()},
-            values_out().data,
-            in.count,
-            reinterpret_cast<const typename Source::offset*>(in.offsets.data),
-            in.length,
-            in.values.pitch,
-            values_out().pitch};
+  // A transduce's output may be its values.
+  bool output_is_apart() const {
+    const layout values = kind::values(rows);
+    if (overlap(out, values) && !(walker::writes && coincide(out, values))) return false;
+    return kind::all_tables(rows, [&](const layout& table) { return !overlap(out, table); });
   }
 
-  auto cutting_ends() const {
-    return cut_ends<rows_type, Ends, typename binding::algebra_type>{ends, binding::algebra(step)};
-  }
-
-  // What is written overlaps nothing else, except that a transduce's output may be its values, and finals their starts.
-  bool arrays_are_valid(const layout& scratch) const {
-    layout starts, finals;
-    if constexpr (is_per_row<decltype(ends.init)>) {
-      starts = describe(ends.init.starts);
-      finals = describe(ends.init.finals);
-      if (starts.size() != in.count || (ends.init.keeps_finals && finals.size() != in.count)) return false;
-    }
-    const layout arrays[] = {in.values, in.offsets, starts, finals, out};
-    for (const layout& array : arrays) {
-      if (!array.valid || !scratch.valid || overlap(array, scratch)) return false;
-    }
-    if (overlap(out, in.values) && !(walk::writes && coincide(out, in.values))) return false;
-    if (overlap(finals, starts) && !coincide(finals, starts)) return false;
-    return !(overlap(out, in.offsets) || overlap(out, starts) || overlap(out, finals) || overlap(finals, in.values) ||
-             overlap(finals, in.offsets));
-  }
-
-  template <class KernelEnds, class KernelStep>
-  cudaError_t launch_kernels(const KernelEnds& kernel_ends, const KernelStep& kernel_step, options how) const {
-    if constexpr (is_interleaved) {
-      const interleaved_arguments args{rows().values, values_out().data, in.length, in.count};
-      return launch_interleaved<walk, Source::word, Source::mark, OutMark>(args, kernel_ends, kernel_step, how.stream);
-    } else {
-      const layout arrays[] = {in.values, in.offsets, values_out()};
-      const sequence_problem problem{in.count, in.length, in.values.pitch, in.values.dense() && values_out().dense(),
-                                     !under_window(arrays, how.stream)};
-      if constexpr (binding::cuts) {
-        return launch_cut_rows(rows(), problem, kernel_ends, kernel_step, how);
-      } else {
-        return launch_rows(rows(), problem, kernel_ends, kernel_step, how.stream);
-      }
-    }
+  template <class Ends, class Step>
+  cudaError_t run_interleaved(const Ends& ends, const Step& step, cudaStream_t stream) const {
+    const interleaved_arguments args{walk.rows.values, walk.rows.out, walk.rows.length, walk.rows.count};
+    return launch_interleaved<walker, kind::word, rows_type::in_mark, rows_type::out_mark>(args, ends, step, stream);
   }
 };
 
-// A call whose types are wrong, and have failed a static_assert.
-struct refused_call {
-  static size_t scratch_bytes() { return 0; }
-  static cudaError_t run(options) { return cudaErrorInvalidValue; }
-};
-
-template <class Call>
-auto call_or_refusal(const Call& call) {
-  if constexpr (Call::check()) {
-    return call;
-  } else {
-    return refused_call{};
-  }
+// `Out` is void for a fold.
+template <class Out, cache_mark OutMark, class Rows, class Ends, class Step>
+auto sequence_call_of(const Rows& rows, const layout& out, bool sizes_match, const Ends& ends, const Step& step) {
+  using walk = walker<typename row_kind<Rows>::operand::value, Out, row_kind<Rows>::piece_bytes>;
+  using kernel_rows_type = decltype(kernel_rows<walk, OutMark>(rows, out));
+  return call_or_refusal(sequence_call<Rows, row_walk<kernel_rows_type, Ends, Step>>{
+      rows,
+      out,
+      sizes_match,
+      state_arrays(ends.init),
+      {kernel_rows<walk, OutMark>(rows, walk::writes ? out : layout{}), ends, step}});
 }
 
 template <class Rows, class Init>
 constexpr bool check_rows_and_init() {
-  static_assert(!span_traits<Init>::is_span, "init is one value for all rows: for one a row, write per_row(starts)");
-  return bare_rows<Rows>::check() && !span_traits<Init>::is_span;
-}
-
-template <class State>
-constexpr bool check_state() {
-  return check_element<State>() && is_bitwise_copyable<State>::value;
+  return row_kind<Rows>::check() && check_init<Init>();
 }
 
 // Without `finish`, the state has the results' type.
@@ -151,35 +102,31 @@ template <class Rows, class Init, class Step, class Finish, class Results>
 auto fold_call(Rows rows, Init init, const Step& step, Finish finish, Results results) {
   if constexpr (check_fold<Rows, Init, Finish, Results>()) {
     using ends = row_ends<fold_state<Init, Finish, Results>, is_per_row<Init>, Finish, value_of<Results>>;
-    const auto in = source_of(rows);
     const auto target = writable(results);
-    return call_or_refusal(sequence_call<cuda::std::decay_t<decltype(in)>, void, cache_mark::none, ends, Step>{
-        in,
-        describe(target),
-        target.size() == in.count,
-        {static_cast<decltype(ends::init)>(init), finish, target.data()},
-        step});
+    return sequence_call_of<void, cache_mark::none>(
+        rows, describe(target), target.size() == row_kind<Rows>::count(rows),
+        ends{static_cast<decltype(ends::init)>(init), finish, target.data()}, step);
   } else {
     return refused_call{};
   }
 }
 
-template <class Source, class Out>
+template <class Kind, class Out>
 constexpr bool check_transduce_output() {
-  constexpr bool shaped = Source::is_equal || !operand_of<Out>::is_rows;
+  static_assert(!Kind::anywhere, "transduce cannot take slices or picks, whose rows may overlap: use expand");
+  constexpr bool shaped = Kind::anywhere || Kind::is_equal || !operand_of<Out>::is_rows;
   constexpr bool sized =
-      Source::piece_bytes == 0 || sizeof(typename operand_of<Out>::value) == sizeof(typename Source::value);
+      Kind::piece_bytes == 0 || sizeof(typename operand_of<Out>::value) == sizeof(typename Kind::operand::value);
   static_assert(shaped, "transduce: for ragged and interleaved rows, out is a span that is indexed like the values");
   static_assert(sized, "transduce: with pieces<N>, input and output elements need one size");
-  return shaped && sized;
+  return !Kind::anywhere && shaped && sized;
 }
 
 template <class Rows, class Init, class Out>
 constexpr bool check_transduce() {
   if constexpr (check_rows_and_init<Rows, Init>() && check_output<Out>() &&
                 check_state<typename init_traits<Init>::state_type>()) {
-    // With a local alias for the source's type, nvcc 12.4 hands the host compiler some other type.
-    return check_transduce_output<decltype(source_of(cuda::std::declval<Rows>())), Out>();
+    return check_transduce_output<row_kind<Rows>, Out>();
   } else {
     return false;
   }
@@ -189,29 +136,14 @@ template <class Rows, class Init, class Step, class Out>
 auto transduce_call(Rows rows, Init init, const Step& step, Out out) {
   if constexpr (check_transduce<Rows, Init, Out>()) {
     using ends = row_ends<typename init_traits<Init>::state_type, is_per_row<Init>, no_finish, void>;
-    const auto in = source_of(rows);
-    layout arrays[] = {in.values, describe(out)};
+    layout arrays[] = {row_kind<Rows>::values(rows), describe(out)};
     const bool sizes_match = conform(arrays);
-    return call_or_refusal(
-        sequence_call<cuda::std::decay_t<decltype(in)>, typename operand_of<Out>::value, operand_of<Out>::mark, ends,
-                      Step>{in, arrays[1], sizes_match, {init, {}, nullptr}, step});
+    return sequence_call_of<typename operand_of<Out>::value, operand_of<Out>::mark>(rows, arrays[1], sizes_match,
+                                                                                    ends{init, {}, nullptr}, step);
   } else {
     return refused_call{};
   }
 }
-
-// Keeps options or a stream, even one written as 0, from being taken for `results`.
-template <class T>
-using not_stream = cuda::std::enable_if_t<!cuda::std::is_convertible_v<T, cudaStream_t> &&
-                                              !cuda::std::is_integral_v<T> && !cuda::std::is_same_v<T, options>,
-                                          int>;
-
-// The last argument of `scratch_bytes`, which does not matter.
-struct any_options {
-  any_options() = default;
-  any_options(options) {}
-  any_options(cudaStream_t) {}
-};
 
 struct fold_function {
   template <class Rows, class Init, class Step, class Results>
@@ -238,13 +170,13 @@ struct fold_function {
   }
 
   template <class Rows, class Init, class Step, class Results>
-  [[nodiscard]] size_t scratch_bytes(Rows rows, Init init, Step step, Results results, any_options = {}) const {
+  [[nodiscard]] size_t scratch_bytes(Rows rows, Init init, Step step, Results results, stream_or_options = {}) const {
     return fold_call(rows, init, step, no_finish{}, results).scratch_bytes();
   }
 
   template <class Rows, class Init, class Step, class Finish, class Results, not_stream<Results> = 0>
   [[nodiscard]] size_t scratch_bytes(Rows rows, Init init, Step step, Finish finish, Results results,
-                                     any_options = {}) const {
+                                     stream_or_options = {}) const {
     return fold_call(rows, init, step, finish, results).scratch_bytes();
   }
 };
@@ -261,7 +193,7 @@ struct transduce_function {
   }
 
   template <class Rows, class Init, class Step, class Out>
-  [[nodiscard]] size_t scratch_bytes(Rows rows, Init init, Step step, Out out, any_options = {}) const {
+  [[nodiscard]] size_t scratch_bytes(Rows rows, Init init, Step step, Out out, stream_or_options = {}) const {
     return transduce_call(rows, init, step, out).scratch_bytes();
   }
 };

@@ -67,12 +67,16 @@ inline cudaError_t allow_shared(const void* kernel, size_t bytes) {
 }
 
 // Bulk copies ignore a stream's access-policy window, so arrays under one take the slightly slower cp.async.
-template <size_t Count>
-bool under_window(const layout (&arrays)[Count], cudaStream_t stream) {
+inline layout window_of(cudaStream_t stream) {
   cudaStreamAttrValue value{};
   if (cudaStreamGetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &value) != cudaSuccess) cudaGetLastError();
-  const layout window = layout::of(static_cast<char*>(value.accessPolicyWindow.base_ptr),
-                                   value.accessPolicyWindow.num_bytes, 1, 0, false);
+  return layout::of(static_cast<char*>(value.accessPolicyWindow.base_ptr), value.accessPolicyWindow.num_bytes, 1, 0,
+                    false);
+}
+
+template <size_t Count>
+bool under_window(const layout (&arrays)[Count], cudaStream_t stream) {
+  const layout window = window_of(stream);
   for (const layout& array : arrays) {
     if (overlap(array, window)) return true;
   }

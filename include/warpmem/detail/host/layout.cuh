@@ -12,11 +12,20 @@ template <class T, cache_mark Mark, bool Rows = false, bool Pitched = false>
 struct operand {
   using value = cuda::std::remove_cv_t<T>;
   static constexpr cache_mark mark = Mark;
-  static constexpr bool is_const = cuda::std::is_const_v<T>, is_rows = Rows, is_pitched = Pitched;
+  static constexpr bool is_const = cuda::std::is_const_v<T>, is_rows = Rows, is_pitched = Pitched, counts = false;
   // What two calls must share to share a kernel.
   using for_kernel = operand<value, Mark>;
   template <cache_mark Other>
   using remarked = operand<T, Other, Rows, Pitched>;
+};
+
+// The operand of an `iota`.
+template <class T>
+struct counting_operand : operand<const T, cache_mark::none> {
+  static constexpr bool counts = true;
+  using for_kernel = counting_operand;
+  template <cache_mark>
+  using remarked = counting_operand;
 };
 
 // What the host knows about it when it is called.
@@ -24,6 +33,7 @@ struct layout {
   char* data = nullptr;
   size_t element = 1, length = 0, count = 0, pitch = 0;
   bool is_rows = false, valid = true;
+  bool in_memory = true;  // false for an `iota`, whose addresses only count
 
   template <class T>
   static layout of(T* data, size_t length, size_t count, size_t pitch, bool is_rows) {
@@ -87,6 +97,18 @@ struct array_traits<pitched_rows<T>> {
   }
 };
 
+template <class T>
+struct array_traits<counting_array<T>> {
+  static constexpr bool is_array = true;
+  using type = counting_operand<T>;
+  static layout describe(counting_array<T> array) {
+    layout result = layout::of(reinterpret_cast<T*>(counting_origin), array.count, 1, 0, false);
+    result.in_memory = false;
+    if constexpr (cuda::std::is_integral_v<T>) result.valid &= array.count == 0 || array.count - 1 <= max_value<T>;
+    return result;
+  }
+};
+
 template <class Array>
 using operand_of = typename array_traits<Array>::type;
 
@@ -96,19 +118,26 @@ layout describe(Array array) {
 }
 
 // A call goes on only if its checks return true, so that one mistake gives one error.
-template <class Array>
+template <class Array, bool MayCount = false>
 constexpr bool check_input() {
   using value = typename operand_of<Array>::value;
   static_assert(array_traits<Array>::is_array,
                 "this argument must be a span, or uniform or pitched rows: write warpmem::span(pointer, count) or "
                 "warpmem::as_span(container)");
-  return array_traits<Array>::is_array && check_element<value>() && is_bitwise_copyable<value>::value;
+  constexpr bool admitted = MayCount || !operand_of<Array>::counts;
+  static_assert(admitted, "iota is an input of transform and filter, or starts for per_row: elsewhere give a span");
+  return admitted && array_traits<Array>::is_array && check_element<value>() && is_bitwise_copyable<value>::value;
+}
+
+template <class Operand>
+constexpr bool check_writable() {
+  static_assert(!Operand::is_const, "an output must be a span or rows of non-const elements");
+  return !Operand::is_const;
 }
 
 template <class Array>
 constexpr bool check_output() {
-  static_assert(!operand_of<Array>::is_const, "an output must be a span or rows of non-const elements");
-  return check_input<Array>() && !operand_of<Array>::is_const;
+  return check_input<Array, true>() && check_writable<operand_of<Array>>();
 }
 
 // For an argument that cannot be rows.
@@ -121,7 +150,7 @@ constexpr bool check_span() {
 
 // Whether any byte belongs to a row of both. Two crops of one buffer may interleave without overlapping.
 inline bool overlap(const layout& a, const layout& b) {
-  if (a.size() == 0 || b.size() == 0) return false;
+  if (a.size() == 0 || b.size() == 0 || !a.in_memory || !b.in_memory) return false;
   if (address_of(b.data) < address_of(a.data)) return overlap(b, a);
   const size_t reach = a.end() - a.data, gap = address_of(b.data) - address_of(a.data);
   // With equal pitches, every row of `b` meets `a` as its first does.

@@ -30,6 +30,18 @@ WARPMEM_DEVICE T warp_inclusive_sum(unsigned lane, T value) {
   return value;
 }
 
+// The sum of `value` over the lanes of a full warp.
+template <class T>
+WARPMEM_DEVICE T warp_sum(T value) {
+#pragma unroll
+  for (unsigned reach = 1; reach < 32; reach *= 2) value += __shfl_xor_sync(all_lanes, value, reach);
+  return value;
+}
+
+#if WARPMEM_ARCH >= 800
+WARPMEM_DEVICE unsigned warp_sum(unsigned value) { return __reduce_add_sync(all_lanes, value); }
+#endif
+
 // The largest of the lanes' values.
 WARPMEM_DEVICE unsigned warp_max(unsigned mask, unsigned value) {
 #if WARPMEM_ARCH >= 800

@@ -8,6 +8,18 @@
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
+// How the kernels of a scatter learn whether it runs in passes.
+struct scatter_route {
+  static constexpr unsigned no_row = 0xffffffff;
+
+  const unsigned* pages;
+  unsigned min_pages;
+  const unsigned* inverse;  // the row for each target, if the passes end in a gather
+  size_t rows;
+
+  WARPMEM_DEVICE bool in_passes() const { return __ldg(pages) >= min_pages; }
+};
+
 struct move_arguments {
   raw_rows in, out;
   byte_range readable;
@@ -15,13 +27,14 @@ struct move_arguments {
   size_t index_limit;
   size_t row_bytes;
   move_schedule schedule;
+  scatter_route route;
 };
 
 template <move_kind Kind>
 WARPMEM_DEVICE void require_index(bool in_range) {
   if constexpr (Kind == move_kind::gather) {
     WARPMEM_REQUIRE(in_range, "warpmem::gather", "an index is outside the input");
-  } else if constexpr (Kind == move_kind::scatter) {
+  } else if constexpr (Kind != move_kind::copy) {
     WARPMEM_REQUIRE(in_range, "warpmem::scatter", "an index is outside the output");
   }
 }
@@ -39,33 +52,59 @@ struct mover {
     bool real;
   };
 
+  // Whether the passes have done all the work.
+  static WARPMEM_DEVICE bool is_idle(const move_arguments& args) {
+    return Kind == move_kind::routed && args.route.inverse == nullptr && args.route.in_passes();
+  }
+
   // Finds the thread's words, and checks their indices before anything is moved.
   template <int Count>
   static WARPMEM_DEVICE void locate(const move_arguments& args, word (&found)[Count]) {
-    const tile part = args.schedule.tiles.at(blockIdx.x);
+    if (Kind == move_kind::routed && args.route.in_passes()) {
+      return locate_rows(args, found, [&](size_t& from, size_t to, bool& real) {
+        from = __ldg(args.route.inverse + min(to, args.index_limit - 1));
+        real = real && to < args.index_limit && from != scatter_route::no_row;
+      });
+    }
     bool in_range = true;
-#pragma unroll
-    for (int i = 0; i < Count; ++i) {
-      const unsigned item = threadIdx.x + i * move_tuning::threads;
-      const unsigned row = args.schedule.words_per_row.divide(item), column = item - row * args.schedule.tiles.width;
-      const bool real = row < part.rows && column < part.width;
-      size_t from = part.row + row, to = from;
+    locate_rows(args, found, [&](size_t& from, size_t& to, bool& real) {
       if constexpr (Kind != move_kind::copy) {
-        const char* at = static_cast<const char*>(args.indices) + (real ? from : part.row) * sizeof(Index);
+        if (Kind == move_kind::routed) {
+          // The grid also covers the targets, which may be more.
+          real = real && from < args.route.rows;
+          from = real ? from : 0;
+        }
+        const char* at = static_cast<const char*>(args.indices) + from * sizeof(Index);
         const size_t index =
             to_index(extract<Index>(access<IndexMark, load_path::readonly>{}.template load<sizeof(Index)>(at)));
         in_range &= index < args.index_limit;
         (Kind == move_kind::gather ? from : to) = index;
       }
+    });
+    require_index<Kind>(in_range);
+  }
+
+ private:
+  // `choose(from, to, real)` may change a word's rows, which start out as the tile's, or leave the word out.
+  template <int Count, class Choose>
+  static WARPMEM_DEVICE void locate_rows(const move_arguments& args, word (&found)[Count], Choose choose) {
+    const tile part = args.schedule.tiles.at(blockIdx.x);
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      const unsigned item = threadIdx.x + i * move_tuning::threads;
+      const unsigned row = args.schedule.words_per_row.divide(item), column = item - row * args.schedule.tiles.width;
+      bool real = row < part.rows && column < part.width;
+      size_t from = part.row + (real ? row : 0), to = from;
+      choose(from, to, real);
       found[i] = {args.in.data + from * args.in.pitch, args.out.data + to * args.out.pitch, part.column + column, real};
     }
-    require_index<Kind>(in_range);
   }
 };
 
 // For rows whose starts and size are multiples of `Width`.
 template <class Mover, int Width, int Count>
 __global__ void __launch_bounds__(move_tuning::threads) move_aligned_kernel(move_arguments args) {
+  if (Mover::is_idle(args)) return;
   typename Mover::word found[Count];
   Mover::locate(args, found);
   words_for<Width> loaded[Count];
@@ -85,6 +124,7 @@ template <class Mover, int Count>
 __global__ void __launch_bounds__(move_tuning::threads) move_unaligned_kernel(move_arguments args) {
   const typename Mover::reader reader;
   const typename Mover::writer writer;
+  if (Mover::is_idle(args)) return;
   typename Mover::word found[Count];
   Mover::locate(args, found);
   words<8> loaded[Count];

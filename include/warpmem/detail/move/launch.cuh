@@ -1,7 +1,9 @@
 // Checks, plans and launches a `copy`, `gather` or `scatter`.
 #pragma once
 
+#include <warpmem/detail/copy_rows/launch.cuh>
 #include <warpmem/detail/move/lookup.cuh>
+#include <warpmem/detail/move/passes.cuh>
 #include <warpmem/detail/transform/launch.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
@@ -20,7 +22,8 @@ move_kernel aligned_kernel(int word) {
 
 // Moves `rows` rows. `Size` is their size where it is known when compiling, which spares kernels that cannot be used.
 template <class Mover, int Align, size_t Size = 0>
-cudaError_t move_rows(const layout& in, const layout& out, const void* indices, size_t rows, cudaStream_t stream) {
+cudaError_t move_rows(const layout& in, const layout& out, const void* indices, size_t rows, cudaStream_t stream,
+                      const scatter_route& route = {}) {
   const size_t row_bytes = in.row_bytes();
   if (rows == 0 || row_bytes == 0) return cudaSuccess;
   const int word = widest_word(address_of(in.data) | address_of(out.data) | in.pitch | out.pitch | row_bytes);
@@ -31,7 +34,7 @@ cudaError_t move_rows(const layout& in, const layout& out, const void* indices, 
   }
   const size_t index_limit = Mover::kind == move_kind::gather ? in.count : out.count;
   return launch(kernel, plan.shape, stream,
-                {in.raw(), out.raw(), {in.data, in.end()}, indices, index_limit, row_bytes, plan.schedule});
+                {in.raw(), out.raw(), {in.data, in.end()}, indices, index_limit, row_bytes, plan.schedule, route});
 }
 
 template <class In, class Out>
@@ -41,13 +44,6 @@ constexpr bool check_move() {
   static_assert(!arrays || same,
                 "copy, gather and scatter need one element type on both sides: convert with transform");
   return arrays && same;
-}
-
-template <class Indices>
-constexpr bool check_indices() {
-  constexpr bool integers = cuda::std::is_integral_v<value_of<Indices>> && sizeof(value_of<Indices>) <= 8;
-  static_assert(integers, "indices must be a span of integers");
-  return check_span<Indices>() && integers;
 }
 
 // Reads spans as rows like the other side's, or as rows of one record. False if the two cannot have one length.
@@ -62,14 +58,45 @@ inline bool match_rows(layout& from, layout& to, size_t indices) {
   return true;
 }
 
-// gather and scatter differ only in which side the indices choose from.
-template <move_kind Kind>
-class indexed_move_function : public needs_no_scratch {
- public:
+// The checked arrays of a gather or a scatter, which differ in which side the indices choose from.
+template <move_kind Kind, class In, class Indices, class Out>
+struct indexed_move {
+  using value = typename operand_of<In>::value;
+  using index = value_of<Indices>;
+  static constexpr bool of_rows = operand_of<In>::is_rows || operand_of<Out>::is_rows;
+
+  layout from, to, chosen;
+  bool valid;
+
+  indexed_move(In in, Indices indices, Out out)
+      : from(describe(in)), to(describe(out)), chosen(describe(unmarked(indices))) {
+    valid = from.valid && to.valid && chosen.valid && match_rows(from, to, chosen.size()) &&
+            (Kind == move_kind::gather ? to : from).count == chosen.size() && !overlap(from, to) &&
+            !overlap(chosen, to);
+  }
+
+  template <move_kind As = Kind>
+  cudaError_t move(size_t rows, cudaStream_t stream, const scatter_route& route = {}) const {
+    using moves = mover<As, index, operand_of<In>::mark, mark_of<Indices>, operand_of<Out>::mark>;
+    return move_rows<moves, alignof(value), (of_rows ? 0 : sizeof(value))>(from, to, chosen.data, rows, stream, route);
+  }
+};
+
+struct gather_function : needs_no_scratch {
   template <class In, class Indices, class Out>
   [[nodiscard]] cudaError_t operator()(In in, Indices indices, Out out, cudaStream_t stream = nullptr) const {
     if constexpr (check_move<In, Out>() && check_indices<Indices>()) {
-      return run(in, indices, out, stream);
+      using call = indexed_move<move_kind::gather, In, Indices, Out>;
+      const call arrays(in, indices, out);
+      if (!arrays.valid) return cudaErrorInvalidValue;
+      if constexpr (!call::of_rows && sizeof(typename call::value) <= 16) {
+        using lookup = staged_lookup<typename call::value, typename call::index>;
+        if (arrays.from.count <= lookup::capacity) {
+          return transform_function{}(indices, out,
+                                      lookup{unmarked(in).data(), static_cast<unsigned>(arrays.from.count)}, stream);
+        }
+      }
+      return arrays.move(arrays.chosen.size(), stream);
     } else {
       return cudaErrorInvalidValue;
     }
@@ -79,36 +106,120 @@ class indexed_move_function : public needs_no_scratch {
   [[nodiscard]] cudaError_t operator()(In in, Indices indices, Out out, options how) const {
     return (*this)(in, indices, out, how.stream);
   }
+};
+
+// A scatter that may have scratch memory. A first kernel looks at the indices, and each later one at what it found.
+template <class In, class Indices, class Out>
+class scatter_call : indexed_move<move_kind::scatter, In, Indices, Out> {
+  using base = indexed_move<move_kind::scatter, In, Indices, Out>;
+  using value = typename base::value;
+  using index = typename base::index;
+  static constexpr unsigned threads = passes_tuning::threads, per_block = threads * passes_tuning::in_flight;
+  static constexpr bool may_bin =
+      !base::of_rows && sizeof(value) % 4 == 0 && sizeof(value) <= passes_tuning::max_binned_record;
+  static constexpr bool may_invert = base::of_rows || sizeof(value) > passes_tuning::max_binned_record;
+
+ public:
+  scatter_call(In in, Indices indices, Out out, const passes_tuning& tuning = {})
+      : base(in, indices, out), tuning_(tuning) {
+    const layout &from = this->from, &to = this->to;
+    if (!this->valid) return;
+    plan_ = plan_scatter(
+        {from.count, to.count, to.row_bytes(), may_bin && (address_of(from.data) | address_of(to.data)) % 4 == 0,
+         (address_of(to.data) | to.pitch | to.row_bytes()) % tuning.burst == 0},
+        tuning);
+  }
+
+  size_t scratch_bytes() const { return plan_.scratch_bytes; }
+
+  cudaError_t run(options how) const {
+    const layout scratch = used_scratch(how, scratch_bytes());
+    if (!this->valid || !scratch.valid || overlap(scratch, this->from) || overlap(scratch, this->to) ||
+        overlap(scratch, this->chosen)) {
+      return cudaErrorInvalidValue;
+    }
+    if (scratch.size() == 0) return this->move(this->from.count, how.stream);
+    return with_scratch(how, scratch_bytes(), [&](char* memory) { return run_passes(memory, how.stream); });
+  }
+
+ private:
+  cudaError_t run_passes([[maybe_unused]] char* memory, [[maybe_unused]] cudaStream_t stream) const {
+    if constexpr (may_bin || may_invert) {
+      const size_t rows = this->from.count, targets = this->to.count;
+      const scatter_indices<index> indices{reinterpret_cast<const index*>(this->chosen.data), rows, targets};
+      auto* const counters = reinterpret_cast<unsigned*>(memory);
+      auto* const table = reinterpret_cast<unsigned*>(memory + plan_.table);
+      const scatter_route route{counters, tuning_.min_pages, may_invert ? table : nullptr, rows};
+      WARPMEM_TRY(cudaMemsetAsync(counters, 0, plan_.table, stream));
+      WARPMEM_TRY(launch(count_pages_kernel<index>, {passes_tuning::sampled_runs, threads}, stream, indices,
+                         this->to.pitch, counters));
+      if constexpr (may_bin) {
+        using shape = bins<value>;
+        const shape all{table, counters + 1, plan_.bin_shift, targets};
+        auto* const out = reinterpret_cast<unsigned*>(this->to.data);
+        WARPMEM_TRY(launch(bin_kernel<value, index>,
+                           {ceil_div(rows, shape::tile), threads, shape::tile * shape::entry_words * sizeof(unsigned)},
+                           stream, reinterpret_cast<const unsigned*>(this->from.data), indices, route, all, out));
+        WARPMEM_TRY(launch(empty_bins_kernel<value>, {ceil_div(targets * shape::record_words, per_block), threads},
+                           stream, route, all, out));
+      } else {
+        WARPMEM_TRY(cudaMemsetAsync(table, 0xff, targets * sizeof(unsigned), stream));
+        const size_t blocks = ceil_div(rows, threads * passes_tuning::inverted_together);
+        WARPMEM_TRY(launch(invert_kernel<index>, {blocks * plan_.windows, threads}, stream, indices, route, table,
+                           static_cast<unsigned>(blocks), static_cast<unsigned>(ceil_div(targets, plan_.windows))));
+      }
+      return this->template move<move_kind::routed>(may_bin ? rows : max(rows, targets), stream, route);
+    } else {
+      return cudaErrorInvalidValue;
+    }
+  }
+
+  passes_tuning tuning_;
+  scatter_plan plan_;
+};
+
+struct scatter_function {
+  template <class In, class Indices, class Out>
+  [[nodiscard]] cudaError_t operator()(In in, Indices indices, Out out, cudaStream_t stream = nullptr) const {
+    if constexpr (check_move<In, Out>() && check_indices<Indices>()) {
+      const indexed_move<move_kind::scatter, In, Indices, Out> arrays(in, indices, out);
+      return arrays.valid ? arrays.move(arrays.chosen.size(), stream) : cudaErrorInvalidValue;
+    } else {
+      return cudaErrorInvalidValue;
+    }
+  }
+
+  template <class In, class Indices, class Out>
+  [[nodiscard]] cudaError_t operator()(In in, Indices indices, Out out, options how) const {
+    return call(in, indices, out).run(how);
+  }
+
+  template <class In, class Indices, class Out>
+  [[nodiscard]] size_t scratch_bytes(In in, Indices indices, Out out, stream_or_options = {}) const {
+    return call(in, indices, out).scratch_bytes();
+  }
 
  private:
   template <class In, class Indices, class Out>
-  static cudaError_t run(In in, Indices indices, Out out, cudaStream_t stream) {
-    using value = typename operand_of<In>::value;
-    using index = value_of<Indices>;
-    constexpr bool rows = operand_of<In>::is_rows || operand_of<Out>::is_rows;
-
-    layout from = describe(in), to = describe(out);
-    const layout chosen = describe(unmarked(indices));
-    if (!from.valid || !to.valid || !chosen.valid || !match_rows(from, to, chosen.size())) return cudaErrorInvalidValue;
-    if ((Kind == move_kind::gather ? to : from).count != chosen.size()) return cudaErrorInvalidValue;
-    if (overlap(from, to) || overlap(chosen, to)) return cudaErrorInvalidValue;
-
-    if constexpr (Kind == move_kind::gather && !rows && sizeof(value) <= 16) {
-      using lookup = staged_lookup<value, index>;
-      if (from.count <= lookup::capacity) {
-        return transform_function{}(indices, out, lookup{unmarked(in).data(), static_cast<unsigned>(from.count)},
-                                    stream);
-      }
+  static auto call(In in, Indices indices, Out out) {
+    if constexpr (check_move<In, Out>() && check_indices<Indices>()) {
+      return scatter_call<In, Indices, Out>(in, indices, out);
+    } else {
+      return refused_call{};
     }
-    using moves = mover<Kind, index, operand_of<In>::mark, mark_of<Indices>, operand_of<Out>::mark>;
-    return move_rows<moves, alignof(value), (rows ? 0 : sizeof(value))>(from, to, chosen.data, chosen.size(), stream);
   }
 };
 
 struct copy_function : needs_no_scratch {
   template <class In, class Out>
   [[nodiscard]] cudaError_t operator()(In in, Out out, cudaStream_t stream = nullptr) const {
-    if constexpr (check_move<In, Out>()) {
+    if constexpr (!row_kind<In>::is_equal || !row_kind<Out>::is_equal) {
+      if constexpr (check_row_copy<In, Out>()) {
+        return launch_row_copy(in, out, no_fill{}, stream);
+      } else {
+        return cudaErrorInvalidValue;
+      }
+    } else if constexpr (check_move<In, Out>()) {
       layout arrays[] = {describe(in), describe(out)};
       if (!conform(arrays)) return cudaErrorInvalidValue;
       flatten(arrays);

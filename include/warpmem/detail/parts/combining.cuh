@@ -1,8 +1,8 @@
 // How a `combining` step cuts a row. A part's summary is its state from the identity.
 #pragma once
 
+#include <warpmem/detail/parts/part_walker.cuh>
 #include <warpmem/detail/table/stage_block.cuh>
-#include <warpmem/detail/walk/walker.cuh>
 #include <warpmem/device/steps.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
@@ -25,6 +25,8 @@ struct without_output {
 template <class State, class Combine>
 struct combining_algebra {
   using summary = State;
+  template <class Rows>
+  using walker_for = part_walker<Rows>;
 
   State empty;
   Combine combine;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <warpmem/detail/parts/finite_table.cuh>
+#include <warpmem/detail/parts/part_walker.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
@@ -54,6 +55,26 @@ struct state_map {
       map.at[i] = look_up(permute(states | states >> 4, 0, 0x4420)) | (first.at[i] & fault * every_byte);
     }
     return map;
+  }
+
+  // The last state from `first`, whatever faults lay on the way.
+  WARPMEM_DEVICE unsigned next(unsigned first) const { return look_up(first) & 15; }
+
+  // The map of the lanes' maps in turn, up to the caller's. A warp calls this.
+  WARPMEM_DEVICE state_map through_lane(unsigned lane) const {
+    state_map map = *this;
+#pragma unroll 1
+    for (unsigned reach = 1; reach < 32; reach *= 2) {
+      const state_map below = shuffle_words(map, [&](unsigned word) { return __shfl_up_sync(all_lanes, word, reach); });
+      if (lane >= reach) map = map.after(below);
+    }
+    return map;
+  }
+
+  // For a map from `through_lane`: the state before the caller's lane, if that before lane 0 is `first`.
+  WARPMEM_DEVICE unsigned before_lane(unsigned lane, unsigned first) const {
+    const unsigned below = __shfl_up_sync(all_lanes, next(first), 1);
+    return lane == 0 ? first : below;
   }
 
   // `states` has a bit for each first state.
@@ -110,6 +131,8 @@ struct mapping_step : word_step {
 template <int States, class Walker, class State>
 struct finite_algebra {
   using summary = state_map<States>;
+  template <class Rows>
+  using walker_for = part_walker<Rows>;
 
   template <class, class>
   static WARPMEM_DEVICE constexpr bool check() {
@@ -117,7 +140,7 @@ struct finite_algebra {
   }
 
   static WARPMEM_DEVICE void require_state(const State& state) {
-    require_finite<Walker>(static_cast<unsigned long long>(state) < States);
+    require_finite<Walker::caller>(static_cast<unsigned long long>(state) < States);
   }
   static WARPMEM_DEVICE constexpr bool joins_cheaply() { return true; }
   static WARPMEM_DEVICE summary identity() { return summary::identity(); }
@@ -131,7 +154,7 @@ struct finite_algebra {
 
   static WARPMEM_DEVICE State apply(const State& state, const summary& part, size_t) {
     const unsigned last = part.look_up(static_cast<unsigned>(state)) & 0xff;
-    require_finite<Walker>(last < summary::fault);
+    require_finite<Walker::caller>(last < summary::fault);
     return static_cast<State>(last);
   }
 };

@@ -8,10 +8,9 @@
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
-template <class Walker>
+template <call Call>
 WARPMEM_DEVICE void require_finite(bool in_range) {
-  WARPMEM_REQUIRE(in_range, Walker::writes ? "warpmem::transduce" : "warpmem::fold",
-                  "a state is not below finite<States>");
+  WARPMEM_REQUIRE(in_range, name_of<Call>(), "a state is not below finite<States>");
 }
 
 // A loop that stays one. Unrolled, the rare path that uses it would share its loads with the common one, and the
@@ -85,7 +84,7 @@ struct tabulated_step : word_step {
         state = table.next(table.entry_for(word, at), state);
       }
     });
-    require_finite<Walker>((faults & 1) == 0);
+    require_finite<Walker::caller>((faults & 1) == 0);
   }
 };
 
@@ -98,7 +97,7 @@ struct tabulator {
 
   static constexpr size_t max_output_table = 16384;
   static constexpr bool lists_outputs = Walker::writes && States * table::bytes * sizeof(output) <= max_output_table;
-  static constexpr bool calls_step = Walker::writes && !lists_outputs;
+  static constexpr bool calls_step = Walker::keeps_step || (Walker::writes && !lists_outputs);
 
   // The step's own table is dead once the step is tabulated, unless outputs need it.
   static constexpr size_t replicas_offset = calls_step ? stage_bytes<Step> : 0;
@@ -118,6 +117,8 @@ struct tabulator {
   // `Ready` is the staged step, or a reference to it.
   template <class Ready>
   struct called_outputs {
+    using state_type = State;
+
     Ready ready;
     WARPMEM_DEVICE output operator()(unsigned state, unsigned byte) {
       uninitialized<State> own;
@@ -185,6 +186,21 @@ struct tabulator {
     shared.found.entries[byte] = entry;
     shared.found.faults[byte] = static_cast<unsigned short>(faults);
     return faults != 0;
+  }
+};
+
+// The step that short rows take. Where a tabulator keeps its step, they need no table.
+template <class Step, class = void>
+struct untabulated {
+  using type = Step;
+  static WARPMEM_HOST_DEVICE const Step& of(const Step& step) { return step; }
+};
+
+template <int States, class Walker, class State, class Step>
+struct untabulated<tabulator<States, Walker, State, Step>, cuda::std::enable_if_t<Walker::keeps_step>> {
+  using type = Step;
+  static WARPMEM_HOST_DEVICE const Step& of(const tabulator<States, Walker, State, Step>& tabulated) {
+    return tabulated.step;
   }
 };
 

@@ -13,7 +13,7 @@ class row_joiner {
   using algebra_type = decltype(Ends::algebra);
   using segment_type = segment<algebra_type>;
   using state = uninitialized<typename Ends::state_type>;
-  static constexpr bool writes = Rows::walker::writes;
+  static constexpr bool writes = Rows::writes;
   static constexpr unsigned threads = parts_tuning::join_threads, warps = threads / 32;
 
  public:

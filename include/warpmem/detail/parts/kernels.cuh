@@ -25,7 +25,7 @@ struct cut_ends : Ends {
   }
 
   WARPMEM_DEVICE bool defer(size_t row, size_t length) const {
-    if constexpr (Rows::is_ragged) {
+    if constexpr (Rows::is_listed) {
       return queue.take(row, length);
     } else {
       return false;
@@ -38,6 +38,20 @@ struct cut_ends : Ends {
     return state;
   }
 };
+
+// Adds up the lengths of rows that are found one by one. They may overlap, so the values' size says nothing.
+template <class Rows>
+__global__ void cover_kernel(Rows rows, queue_counters* counters) {
+  row_faults faults;
+  unsigned long long sum = 0;
+#pragma unroll 4
+  for (size_t row = size_t{blockIdx.x} * blockDim.x + threadIdx.x; row < rows.count;
+       row += size_t{gridDim.x} * blockDim.x)
+    sum += rows.locator.template find<1>(row, faults).length;
+  faults.require_none<Rows::walker::caller>();
+  sum = warp_sum(sum);
+  if (threadIdx.x % 32 == 0 && sum != 0) atomicAdd(&counters->covered, sum);
+}
 
 template <class Rows>
 __global__ void clear_queue_kernel(Rows rows, part_queue<Rows> queue, cut_rule rule) {
@@ -52,13 +66,12 @@ struct parts_schedule {
 };
 
 // Items are the parts of the cut rows, and then the rows of one part. A fold finishes those at once.
-template <class Rows, class Ends, class Step>
-WARPMEM_DEVICE void summarise_item(part_walker<Rows>& walk, const Rows& rows, const Ends& ends, Step& step,
-                                   unsigned item) {
+template <class Walk, class Rows, class Ends, class Step>
+WARPMEM_DEVICE void summarise_item(Walk& walk, const Rows& rows, const Ends& ends, Step& step, unsigned item) {
   const unsigned lane = threadIdx.x % 32, parts = ends.queue.part_count();
   const row_part part =
       item < parts ? ends.queue.part_at(rows, item, lane) : ends.queue.single_row_at(rows, item - parts);
-  if (Rows::walker::writes && part.is_last) return;  // nothing starts from its end
+  if (Rows::writes && part.is_last) return;  // nothing starts from its end
   const auto found = walk.summarise(ends.algebra, step, part.range);
   if (lane != 31) return;
   if (item < parts) return ends.summaries[item].set(found.summary.value);
@@ -68,8 +81,8 @@ WARPMEM_DEVICE void summarise_item(part_walker<Rows>& walk, const Rows& rows, co
   ends.finish(part.row, state.value, part.row_length);
 }
 
-template <class Rows, class Ends, class Step>
-WARPMEM_DEVICE void write_item(part_walker<Rows>& walk, const Rows& rows, const Ends& ends, Step& step, unsigned item) {
+template <class Walk, class Rows, class Ends, class Step>
+WARPMEM_DEVICE void write_item(Walk& walk, const Rows& rows, const Ends& ends, Step& step, unsigned item) {
   const unsigned lane = threadIdx.x % 32, parts = ends.queue.part_count();
   // The parts that were summarised last are still in L2.
   const unsigned index = parts - 1 - item;
@@ -86,7 +99,7 @@ template <parts_pass Pass, class Rows, class Ends, class Step>
 __global__ void parts_kernel(Rows rows, parts_schedule schedule, Ends ends, const __grid_constant__ Step given) {
   if constexpr (Ends::template check<typename Rows::walker, Step>()) {
     queue_counters& counters = *ends.queue.counters;
-    const bool is_last_pass = Pass == parts_pass::write || !Rows::walker::writes;
+    const bool is_last_pass = Pass == parts_pass::write || !Rows::writes;
     const unsigned items = ends.queue.part_count() + (is_last_pass ? counters.single_rows : 0);
     if (blockIdx.x >= items) return;
     held<Step> kept = given;
@@ -94,8 +107,8 @@ __global__ void parts_kernel(Rows rows, parts_schedule schedule, Ends ends, cons
     const unsigned warp = threadIdx.x / 32, warps = blockDim.x / 32 * gridDim.x;
     const unsigned memory = shared_address(dynamic_shared() + stage_bytes<Step>) + warp * schedule.capacity;
     constexpr bool in_rounds = Pass == parts_pass::summarise && !decltype(ends.algebra)::joins_cheaply();
-    part_walker<Rows> walk(rows, memory, schedule.capacity,
-                           schedule.bulk && (!in_rounds || bulk_suits_rounds(stage_bytes<Step>)));
+    typename decltype(ends.algebra)::template walker_for<Rows> walk(
+        rows, memory, schedule.capacity, schedule.bulk && (!in_rounds || bulk_suits_rounds(stage_bytes<Step>)));
     for (unsigned item = warp * gridDim.x + blockIdx.x; item < items; item = __shfl_sync(all_lanes, item, 0)) {
       if constexpr (Pass == parts_pass::write) {
         write_item(walk, rows, ends, step, item);

@@ -1,6 +1,8 @@
-// Plans and launches a `fold` or `transduce` whose step lets long rows be cut.
+// Plans and launches a walk along rows, which cuts the long ones if its step allows.
 #pragma once
 
+#include <warpmem/detail/host/scratch.cuh>
+#include <warpmem/detail/host/state_arrays.cuh>
 #include <warpmem/detail/parts/combining.cuh>
 #include <warpmem/detail/parts/finite.cuh>
 #include <warpmem/detail/parts/join.cuh>
@@ -41,12 +43,7 @@ struct step_binding<finite_step<States, Step>, Walker, State> {
   using algebra_type = finite_algebra<States, Walker, State>;
   static constexpr bool cuts = true;
 
-  static constexpr bool check() {
-    constexpr bool bytes = Walker::unit == 1, integer = cuda::std::is_integral_v<State> || cuda::std::is_enum_v<State>;
-    static_assert(bytes, "finite: the elements must be one byte each, and not in pieces");
-    static_assert(integer, "finite: the state must be an integer");
-    return bytes && integer && States >= 1 && States <= max_finite_states;
-  }
+  static constexpr bool check() { return check_finite<States, Walker::unit, State>(); }
 
   static step_type step(const given& all) { return {all.step}; }
   static algebra_type algebra(const given&) { return {}; }
@@ -61,15 +58,16 @@ constexpr parts_traits parts_traits_of() {
   constexpr size_t min_whole = Rows::is_ragged && walker::separate_output && walker::in_size == walker::out_size
                                    ? max<size_t>(sequence_tuning{}.max_capacity, traits_of<Rows>().min_capacity) / 2
                                    : 0;
-  return {Rows::is_ragged,
-          walker::writes,
+  return {Rows::is_listed,
+          Rows::writes,
           walker::in_size,
           part_walker<Rows>::granule,
           min_whole,
           part_walker<Rows>::min_capacity,
           stage_bytes<Step>,
           sizeof(summary),
-          sizeof(typename Ends::state_type)};
+          sizeof(typename Ends::state_type),
+          walker::caller == call::measure || walker::caller == call::expand};
 }
 
 template <class Rows, class Ends, class Step>
@@ -82,8 +80,7 @@ scratch_layout scratch_for(const Rows& rows) {
 }
 
 template <class Ends>
-void place_in_scratch(Ends& ends, const scratch_layout& layout, void* scratch) {
-  char* const base = static_cast<char*>(scratch) + (0 - address_of(scratch)) % scratch_layout::alignment;
+void place_in_scratch(Ends& ends, const scratch_layout& layout, char* base) {
   const auto place = [&](auto*& array, size_t offset) {
     array = reinterpret_cast<cuda::std::decay_t<decltype(array)>>(base + offset);
   };
@@ -102,12 +99,17 @@ template <class Rows, class Ends, class Step>
 cudaError_t launch_passes(const Rows& rows, const sequence_problem& problem, const parts_plan& plan, const Ends& ends,
                           const Step& step, cudaStream_t stream) {
   const parts_schedule schedule{plan.capacity, problem.bulk};
+  if constexpr (Rows::is_placed) {
+    WARPMEM_TRY(cudaMemsetAsync(ends.queue.counters, 0, sizeof(queue_counters), stream));
+    const size_t blocks = min(ceil_div(rows.count, plan.join_shape.threads), plan.join_shape.blocks * 4);
+    WARPMEM_TRY(launch(cover_kernel<Rows>, {blocks, plan.join_shape.threads}, stream, rows, ends.queue.counters));
+  }
   WARPMEM_TRY(launch(clear_queue_kernel<Rows>, {1, 1}, stream, rows, ends.queue, plan.rule));
-  if constexpr (Rows::is_ragged) WARPMEM_TRY(launch_rows(rows, problem, ends, step, stream));
+  if constexpr (Rows::is_listed) WARPMEM_TRY(launch_rows(rows, problem, ends, untabulated<Step>::of(step), stream));
   WARPMEM_TRY(
       launch(parts_kernel<parts_pass::summarise, Rows, Ends, Step>, plan.shape, stream, rows, schedule, ends, step));
   WARPMEM_TRY(launch(join_kernel<Rows, Ends, Step>, plan.join_shape, stream, rows, ends));
-  if constexpr (Rows::walker::writes) {
+  if constexpr (Rows::writes) {
     WARPMEM_TRY(
         launch(parts_kernel<parts_pass::write, Rows, Ends, Step>, plan.shape, stream, rows, schedule, ends, step));
   }
@@ -118,7 +120,7 @@ template <class Rows, class Ends, class Step>
 cudaError_t plan_parts_here(parts_plan& plan) {
   device_limits limits;
   WARPMEM_TRY(query_limits(limits, parts_kernel<parts_pass::summarise, Rows, Ends, Step>));
-  if constexpr (Rows::walker::writes) {
+  if constexpr (Rows::writes) {
     device_limits writing;
     WARPMEM_TRY(query_limits(writing, parts_kernel<parts_pass::write, Rows, Ends, Step>));
     limits.block_threads = min(limits.block_threads, writing.block_threads);
@@ -128,25 +130,59 @@ cudaError_t plan_parts_here(parts_plan& plan) {
   return cudaSuccess;
 }
 
-// `Ends` is a cut_ends. There is at least one row, and any scratch memory is large enough.
+// `Ends` is a cut_ends. There is at least one row.
 template <class Rows, class Ends, class Step>
 cudaError_t launch_cut_rows(const Rows& rows, const sequence_problem& problem, Ends ends, const Step& step,
-                            options how) {
+                            char* scratch, cudaStream_t stream) {
   if constexpr (part_walker<Rows>::fits) {
     const scratch_layout layout = scratch_for<Rows, Ends, Step>(rows);
     parts_plan plan;
     if (layout.bytes != 0) WARPMEM_TRY((plan_parts_here<Rows, Ends, Step>(plan)));
     if (plan.warps != 0) {
-      void* scratch = how.scratch.data();
-      if (how.scratch.empty()) WARPMEM_TRY(cudaMallocAsync(&scratch, layout.bytes, how.stream));
       place_in_scratch(ends, layout, scratch);
       ends.queue.min_thread_row = plan.rule.min_thread_row;
-      const cudaError_t launched = launch_passes(rows, problem, plan, ends, step, how.stream);
-      const cudaError_t freed = how.scratch.empty() ? cudaFreeAsync(scratch, how.stream) : cudaSuccess;
-      return launched != cudaSuccess ? launched : freed;
+      return launch_passes(rows, problem, plan, ends, step, stream);
     }
   }
-  return launch_rows(rows, problem, ends, step, how.stream);
+  return launch_rows(rows, problem, ends, untabulated<Step>::of(step), stream);
+}
+
+// A step between the ends of rows. `Step` is as the caller gave it.
+template <class Rows, class Ends, class Step>
+struct row_walk {
+  using binding = step_binding<Step, typename Rows::walker, typename Ends::state_type>;
+
+  Rows rows;
+  Ends ends;
+  const Step& step;
+
+  static constexpr bool check() { return binding::check(); }
+
+  auto cutting_ends() const {
+    return cut_ends<Rows, Ends, typename binding::algebra_type>{ends, binding::algebra(step)};
+  }
+
+  size_t scratch_bytes() const {
+    if constexpr (binding::cuts) {
+      return scratch_for<Rows, decltype(cutting_ends()), typename binding::step_type>(rows).bytes;
+    } else {
+      return 0;
+    }
+  }
+
+  cudaError_t run(const sequence_problem& problem, [[maybe_unused]] char* scratch, cudaStream_t stream) const {
+    if (rows.count == 0) return cudaSuccess;
+    if constexpr (binding::cuts) {
+      return launch_cut_rows(rows, problem, cutting_ends(), binding::step(step), scratch, stream);
+    } else {
+      return launch_rows(rows, problem, ends, step, stream);
+    }
+  }
+};
+
+template <class Rows, class Ends, class Step>
+row_walk<Rows, Ends, Step> walk_of(const Rows& rows, const Ends& ends, const Step& step) {
+  return {rows, ends, step};
 }
 
 }  // namespace detail

@@ -15,9 +15,11 @@ class part_walker {
   using streamer = typename read_rows::streamer;
   using buffers_type = tile_buffers<Rows>;
 
+  static constexpr unsigned piece = max(walker::piece_bytes, 1);
+
+ protected:
   static constexpr unsigned barrier_bytes = 16;
   static constexpr unsigned overhead = barrier_bytes + buffers_type::overhead;
-  static constexpr unsigned piece = max(walker::piece_bytes, 1);
 
  public:
   // Slices are a multiple of this many bytes: whole elements, whole pieces, and where it costs nothing whole words.
@@ -43,7 +45,7 @@ class part_walker {
     if constexpr (Algebra::joins_cheaply()) {
       // Tiles suit DRAM best.
       while (part.bytes != 0) {
-        const auto bytes = next_tile<reader>(part);
+        const auto bytes = next_tile<reader>(part, capacity_);
         const tile_buffers<read_rows> buffers(memory_ + barrier_bytes, part.in, nullptr, bytes);
         load(buffers.in, part, bytes);
         found.append(algebra, scan_slices(algebra, step, buffers.in, slice_of(bytes)));
@@ -69,7 +71,7 @@ class part_walker {
   WARPMEM_DEVICE void transduce(const Algebra& algebra, Step& step, row_rest part, uninitialized<State>& state) {
     const warp_team team{lanes_};
     while (part.bytes != 0) {
-      const auto bytes = next_tile<walker>(part);
+      const auto bytes = next_tile<walker>(part, capacity_);
       const buffers_type buffers(memory_ + barrier_bytes, part.in, part.out, bytes);
       if (team.is_leader()) prefetch_partial_sectors(part.out, walker::out_bytes(bytes));
       load(buffers.in, part, bytes);
@@ -86,7 +88,7 @@ class part_walker {
     }
   }
 
- private:
+ protected:
   // A lane's bytes of a tile.
   struct slice {
     unsigned begin, bytes;
@@ -95,9 +97,9 @@ class part_walker {
 
   // Slices are an odd number of granules, which puts the lanes in different banks.
   template <class Walker>
-  WARPMEM_DEVICE unsigned next_tile(const row_rest& part) const {
+  WARPMEM_DEVICE unsigned next_tile(const row_rest& part, unsigned capacity) const {
     constexpr unsigned element_bytes = Walker::in_size + (Walker::separate_output ? Walker::out_size : 0);
-    const unsigned granules = (capacity_ - overhead) / (32 * granule / Walker::in_size * element_bytes);
+    const unsigned granules = (capacity - overhead) / (32 * granule / Walker::in_size * element_bytes);
     return static_cast<unsigned>(min<size_t>(part.bytes, ((granules - 1) | 1) * 32 * granule));
   }
 

@@ -16,6 +16,7 @@ struct parts_traits {
   size_t min_capacity = 0;  // the least shared memory that a warp can run in
   size_t table = 0;         // what the step stages
   size_t summary_size = 4, state_size = 4;
+  bool puts = false;
 };
 
 // Sizes in elements. A longer row than `thread_row` goes to warps, and is cut into parts of `part`.
@@ -44,14 +45,13 @@ inline cut_rule cut_rule_for(const parts_traits& traits, size_t warps, const par
           tuning.max_warp_rows,
           ceil_div(tuning.min_part_bytes, traits.in_size),
           32 * lane_bytes / traits.in_size,
-          min(warps * (traits.table != 0 ? tuning.table_waves : tuning.waves), tuning.max_parts),
+          traits.table != 0 ? min(warps * tuning.table_waves, tuning.max_table_parts)
+                            : min(warps * tuning.waves, tuning.max_parts),
           tuning.size_bits};
 }
 
 // Offsets into the scratch memory, once that is aligned. They hold for any GPU.
 struct scratch_layout {
-  static constexpr size_t alignment = 256;
-
   size_t max_single_rows = 0, max_cut_rows = 0, max_parts = 0;
   size_t single_rows = 0, cut_rows = 0, large_rows = 0, summaries = 0, starts = 0;
   size_t bytes = 0;  // 0 if no row can go to a warp
@@ -69,16 +69,15 @@ inline scratch_layout lay_out_scratch(const parts_traits& traits, size_t rows, s
   layout.max_single_rows = min(min(rows, elements / max<size_t>(rule.min_thread_row, 1)), rule.max_warp_rows);
   layout.max_cut_rows = min(rows, full_parts);
   layout.max_parts = full_parts + layout.max_cut_rows;
-  size_t used = scratch_layout::alignment;  // the counters come first
-  const auto reserve = [&](size_t bytes) {
-    return cuda::std::exchange(used, used + round_up(bytes, scratch_layout::alignment));
-  };
+  scratch_planner memory;
+  const auto reserve = [&](size_t bytes) { return memory.reserve(bytes); };
+  reserve(scratch_planner::alignment);  // the counters come first
   layout.single_rows = reserve(traits.ragged ? layout.max_single_rows * sizeof(size_t) : 0);
   layout.cut_rows = reserve(traits.ragged ? layout.max_cut_rows * 2 * sizeof(size_t) : 0);
   layout.large_rows = reserve(traits.ragged ? layout.max_cut_rows * sizeof(unsigned) : 0);
   layout.summaries = reserve(layout.max_parts * traits.summary_size);
   layout.starts = reserve(traits.writes ? layout.max_parts * traits.state_size : 0);
-  layout.bytes = used + scratch_layout::alignment;
+  layout.bytes = memory.bytes();
   return layout;
 }
 
@@ -93,8 +92,8 @@ inline parts_plan plan_parts(const parts_traits& traits, const device_limits& li
   if (traits.table + traits.min_capacity > limits.block_shared) return {};
   const size_t memory = limits.block_shared - traits.table;
   parts_plan plan;
-  plan.warps = min(min(traits.table != 0 ? tuning.table_warps : tuning.warps, limits.block_threads / 32),
-                   memory / traits.min_capacity);
+  const size_t wanted = traits.puts ? tuning.putting_warps : (traits.table != 0 ? tuning.table_warps : tuning.warps);
+  plan.warps = min(min(wanted, limits.block_threads / 32), memory / traits.min_capacity);
   plan.capacity =
       static_cast<unsigned>(min(memory / plan.warps, max(tuning.max_capacity, traits.min_capacity)) / 128 * 128);
   plan.shape = {limits.multiprocessors, static_cast<unsigned>(32 * plan.warps),

@@ -10,10 +10,11 @@ namespace detail {
 
 struct queue_counters {
   cut_sizes sizes;
-  unsigned long long cut;  // rows of several parts in the high half, and their parts in the low
-  unsigned single_rows;    // rows of one part
-  unsigned large_rows;     // cut rows of more parts than a thread joins
-  unsigned taken[2];       // in each pass, the parts that warps have taken after their first
+  unsigned long long cut;      // rows of several parts in the high half, and their parts in the low
+  unsigned single_rows;        // rows of one part
+  unsigned large_rows;         // cut rows of more parts than a thread joins
+  unsigned taken[2];           // in each pass, the parts that warps have taken after their first
+  unsigned long long covered;  // the elements of rows that are found one by one, until the queue is cleared
 };
 
 struct cut_row {
@@ -38,7 +39,9 @@ struct part_queue {
 
   // One thread calls this, before anything else.
   WARPMEM_DEVICE void clear(const Rows& rows, const cut_rule& rule) const {
-    if constexpr (Rows::is_ragged) {
+    if constexpr (Rows::is_placed) {
+      *counters = {rule.sizes_for(counters->covered)};
+    } else if constexpr (Rows::is_ragged) {
       *counters = {rule.sizes_for(rows.elements({0, rows.count}).size())};
     } else {
       const cut_sizes sizes = rule.sizes_for(rows.length * rows.count);
@@ -79,15 +82,15 @@ struct part_queue {
   }
 
   WARPMEM_DEVICE cut_row cut_row_at(const Rows& rows, unsigned place) const {
-    return Rows::is_ragged ? cut_rows[place] : cut_row{place, size_t{place} * parts_of(rows.length)};
+    return Rows::is_listed ? cut_rows[place] : cut_row{place, size_t{place} * parts_of(rows.length)};
   }
 
   WARPMEM_DEVICE cut_row large_row_at(const Rows& rows, unsigned place) const {
-    return cut_row_at(rows, Rows::is_ragged ? large_rows[place] : place);
+    return cut_row_at(rows, Rows::is_listed ? large_rows[place] : place);
   }
 
   WARPMEM_DEVICE row_part single_row_at(const Rows& rows, unsigned place) const {
-    const size_t row = Rows::is_ragged ? single_rows[place] : place;
+    const size_t row = Rows::is_listed ? single_rows[place] : place;
     const row_rest all = rows.open(row);
     return {row, all.bytes / Rows::walker::in_size, all, true};
   }
@@ -95,7 +98,7 @@ struct part_queue {
   // A warp calls this.
   WARPMEM_DEVICE row_part part_at(const Rows& rows, unsigned part, unsigned lane) const {
     using walker = typename Rows::walker;
-    const cut_row owner = cut_row_at(rows, Rows::is_ragged ? owner_of(part, lane) : part / parts_of(rows.length));
+    const cut_row owner = cut_row_at(rows, Rows::is_listed ? owner_of(part, lane) : part / parts_of(rows.length));
     const row_rest all = rows.open(owner.row);
     const size_t size = counters->sizes.part * walker::in_size, before = (part - owner.first_part) * size;
     return {owner.row,

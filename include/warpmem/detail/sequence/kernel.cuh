@@ -1,4 +1,4 @@
-// The kernels of `fold` and `transduce` for rows that are not interleaved.
+// The kernels that walk each row with one thread, for rows that are not interleaved.
 #pragma once
 
 #include <warpmem/detail/sequence/run_ragged.cuh>
@@ -38,6 +38,8 @@ WARPMEM_DEVICE void run_task(Worker& team, const Rows& rows, const sequence_sche
                              Step& step, unsigned task) {
   if constexpr (Rows::is_ragged) {
     run_ragged_task(team, rows, schedule, ends, step, task);
+  } else if constexpr (Rows::is_placed) {
+    run_placed_task(team, rows, schedule, ends, step, task);
   } else {
     const size_t first = size_t{task} * schedule.chunks.rows;
     const index_range own{first, min(first + schedule.chunks.rows, rows.count)};
@@ -72,7 +74,8 @@ __global__ void sequence_kernel(Rows rows, sequence_schedule schedule, Ends ends
   if constexpr (Ends::template check<typename Rows::walker, Step>()) {
     auto team = make_worker<Step>(schedule);
     held<Step> kept = given;
-    auto&& step = staged(kept);
+    auto&& ready = staged(kept);
+    auto&& step = Ends::adapt(ready);
     if constexpr (workers_are_blocks<Step>) {
       run_task(team, rows, schedule, ends, step, blockIdx.x);
     } else {
@@ -88,7 +91,8 @@ __global__ void __launch_bounds__(direct_threads)
     direct_sequence_kernel(Rows rows, Ends ends, const __grid_constant__ Step given) {
   if constexpr (Ends::template check<typename Rows::walker, Step>()) {
     held<Step> kept = given;
-    auto&& step = staged(kept);
+    auto&& ready = staged(kept);
+    auto&& step = Ends::adapt(ready);
     const size_t row = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
     if (row >= rows.count) return;
     const row_rest rest = rows.open(row);

@@ -23,7 +23,7 @@ WARPMEM_DEVICE void stream_rows(Worker& team, const Rows& rows, const Ends& ends
   const workspace shared{address + team.warp() * bytes, streamer::words_within(bytes)};
   for (unsigned batch = team.warp(); batch * 32 < count;) {
     const unsigned turn = batch * 32 + team.lane();
-    row_rest rest{rows.values.begin, rows.out, 0};
+    row_rest rest{rows.values.begin, nullptr, 0};
     uninitialized<typename Ends::state_type> state;
     const bool is_mine =
         turn < count && !ends.defer(row_at(turn), rows.open(row_at(turn)).bytes / Rows::walker::in_size);
@@ -45,12 +45,18 @@ class long_row_list {
   static constexpr unsigned capacity = tile_tuning::max_long_rows;
   static constexpr unsigned bytes = capacity * sizeof(unsigned), order_bytes = capacity * sizeof(unsigned short);
   // An entry is a row's number, above its class of length.
-  static constexpr unsigned max_span = ~0u / length_classes;
+  static_assert(max_task_rows <= ~0u / length_classes);
 
   template <class Worker>
   WARPMEM_DEVICE explicit long_row_list(const Worker& team) : address_(team.free_end() - bytes) {}
 
   WARPMEM_DEVICE unsigned count() const { return count_; }
+  WARPMEM_DEVICE void resize(unsigned count) { count_ = count; }
+
+  WARPMEM_DEVICE unsigned row(unsigned place) const { return entries()[place] / length_classes; }
+  WARPMEM_DEVICE void set(unsigned place, unsigned row, size_t bytes) const {
+    entries()[place] = row * length_classes + length_class<256>(max<size_t>(bytes, 256));
+  }
 
   // Lists the long rows among the first of the `count` from `first` on, and returns how many it looked at. The whole
   // worker calls this.
@@ -63,8 +69,7 @@ class long_row_list {
       team.sync();
       find(team.rank, rows, team.header().task.rows.begin + first, count, max_short, [&](unsigned row, size_t length) {
         const unsigned place = atomicAdd(&found, 1);
-        if (place < capacity)
-          entries()[place] = (first + row) * length_classes + class_of(length * Rows::walker::in_size);
+        if (place < capacity) set(place, first + row, length * Rows::walker::in_size);
       });
       team.sync();
       count_ = found;
@@ -79,19 +84,13 @@ class long_row_list {
   WARPMEM_DEVICE unsigned sort(const Worker& team) const {
     team.clear_classes();
     team.sync();
-    team.sort(count_, order(), [&](unsigned item) { return entries()[item] % length_classes; });
+    team.sort(count_, order(), [&](unsigned item, auto place) { place(entries()[item] % length_classes); });
     return shared_address(order());
   }
 
-  WARPMEM_DEVICE unsigned sorted_row(unsigned place) const { return entries()[order()[place]] / length_classes; }
+  WARPMEM_DEVICE unsigned sorted_row(unsigned place) const { return row(order()[place]); }
 
  private:
-  // Four classes for each doubling from 256 bytes on, from the top bits of a float.
-  static WARPMEM_DEVICE unsigned class_of(size_t bytes) {
-    const auto rough = [](float value) { return static_cast<int>(__float_as_uint(value) >> 21); };
-    return min<int>(max(rough(static_cast<float>(bytes)) - rough(256), 0), length_classes - 1);
-  }
-
   WARPMEM_DEVICE unsigned* entries() const { return reinterpret_cast<unsigned*>(shared_pointer(address_)); }
 
   WARPMEM_DEVICE unsigned short* order() const {
@@ -118,10 +117,13 @@ class long_row_list {
       }
       for (; suspects != 0; suspects &= suspects - 1) {
         const unsigned begin = group_begin(__ffs(suspects) - 1), end = min(begin + group, count);
-#pragma unroll 1
-        for (unsigned row = begin; row < end; ++row) {
-          const offset length = offsets[row + 1] - offsets[row];
-          if (length > max_short) visit(row, length);
+        unsigned is_long = 0;
+#pragma unroll 4
+        for (unsigned row = begin; row < end; ++row)
+          is_long |= (offsets[row + 1] - offsets[row] > max_short) << (row - begin);
+        for (; is_long != 0; is_long &= is_long - 1) {
+          const unsigned row = begin + __ffs(is_long) - 1;
+          visit(row, offsets[row + 1] - offsets[row]);
         }
       }
     }

@@ -1,4 +1,4 @@
-// The launch of a `fold` or `transduce`, as a pure function. Of ragged rows it knows only the count, and the size of
+// The launch of a kernel that walks rows, as a pure function. Of ragged rows it knows only the count, and the size of
 // their values.
 #pragma once
 
@@ -18,14 +18,16 @@ struct sequence_traits {
   unsigned tile_overhead = 0;  // what a tile takes beside its rows
   unsigned min_capacity = 0;   // the least that a worker can run in, or 0 if the elements are too large to stage
   size_t table = 0;            // what the step stages
+  bool placed = false;         // whether rows are found one by one
 };
 
 struct sequence_problem {
   size_t rows = 0;
-  size_t length = 0;  // elements: of an equal row, or of all the ragged values
-  size_t pitch = 0;   // bytes, of equal rows
-  bool dense = true;  // whether equal rows have no padding, in the input or the output
-  bool bulk = true;   // whether to use bulk copies, where there are any
+  size_t length = 0;     // elements: of an equal row, or else about those of all the rows
+  size_t pitch = 0;      // bytes, of equal rows
+  bool dense = true;     // whether equal rows have no padding, in the input or the output
+  bool bulk = true;      // whether to use bulk copies, where there are any
+  size_t out_bytes = 0;  // of an `expand`
 };
 
 // Runs of equally many rows, for rows that are alike. Each is one tile, or else a batch or two of long rows.
@@ -44,6 +46,7 @@ struct sequence_schedule {
   unsigned tasks = 0, long_tasks = 0, short_tasks = 0;
   unsigned mixed_long_tasks = 0;              // in place of `long_tasks`, where all parts of the column are alike
   unsigned resident = 0;                      // workers that fit the GPU at once
+  unsigned turns = 0;                         // the chunks of a task, if rows are found one by one
   unsigned capacity = 0;                      // a worker's shared memory
   unsigned max_even = 0, max_uneven = 0;      // the most elements of a row in a tile
   unsigned even_warps = 0, uneven_warps = 0;  // of a worker, that walk long rows
@@ -57,6 +60,8 @@ struct sequence_plan {
 };
 
 inline constexpr unsigned direct_threads = 128;
+// A task numbers its rows in this many values.
+inline constexpr unsigned max_task_rows = (1u << 27) - 1;
 
 // Cuts `rows` rows that hold `elements`. The host does this for all the values, and a kernel again if its rows cover
 // less.
@@ -101,6 +106,7 @@ WARPMEM_HOST_DEVICE void deal_chunks(chunking& cut, const sequence_schedule& sch
 inline size_t wanted_workers(const sequence_traits& traits, const sequence_problem& problem,
                              const sequence_tuning& tuning) {
   const size_t mean_bytes = problem.length / problem.rows * traits.in_size;
+  if (problem.out_bytes != 0 && mean_bytes >= tuning.wide_row / 2) return tuning.medium_workers;
   if (!traits.ragged || mean_bytes > tuning.max_even_steps / 2) return tuning.workers;
   if (mean_bytes >= tuning.wide_row) return tuning.wide_workers;
   return mean_bytes >= tuning.medium_row && !traits.writes ? tuning.medium_workers : tuning.workers;
@@ -124,11 +130,10 @@ inline worker_layout lay_out_workers(const sequence_traits& traits, const device
 }
 
 // The most elements of a row that takes `steps` and goes into a tile.
-inline unsigned max_tiled_row(const sequence_traits& traits, unsigned capacity, unsigned steps,
-                              const sequence_tuning& tuning) {
+inline unsigned max_tiled_row(const sequence_traits& traits, unsigned capacity, unsigned steps) {
   // An element of more than a word is likely to take longer, and a piece as long as its elements.
   const unsigned by_time = steps * min(traits.in_size, 4u) / traits.in_size;
-  return min(by_time, (capacity - traits.tile_overhead) / tuning.min_tile_rows / traits.element_bytes);
+  return min(by_time, (capacity - traits.tile_overhead) / tile_tuning::min_tile_rows / traits.element_bytes);
 }
 
 inline size_t schedule_equal_rows(sequence_schedule& schedule, const sequence_traits& traits,
@@ -152,8 +157,9 @@ inline size_t schedule_ragged_rows(sequence_schedule& schedule, const sequence_t
       max(rows / tuning.rows_per_task, min(rows / tuning.min_rows_per_task, resident * tuning.even_waves));
   schedule.long_tasks = static_cast<unsigned>(min(rows, resident));
   const bool mostly_short = problem.length / rows * traits.in_size < tuning.wide_row;
+  const float part = traits.writes ? tuning.transduce_long_part : tuning.fold_long_part;
   schedule.mixed_long_tasks =
-      mostly_short ? static_cast<unsigned>(ceilf(schedule.long_tasks * tuning.mixed_long_part)) : schedule.long_tasks;
+      mostly_short ? static_cast<unsigned>(ceilf(schedule.long_tasks * part)) : schedule.long_tasks;
   const size_t tasks =
       min(max(min(chunks, by_rows), schedule.long_tasks + min(ceil_div(rows, 32), resident)), max_grid_blocks);
   // Where most rows are long, short tasks have little but holes to look at.
@@ -161,6 +167,32 @@ inline size_t schedule_ragged_rows(sequence_schedule& schedule, const sequence_t
   schedule.short_tasks = static_cast<unsigned>(
       min(tasks - schedule.long_tasks, max(rows / (2 * tile_tuning::max_rows), resident * waves)));
   return tasks;
+}
+
+inline size_t schedule_placed_rows(sequence_schedule& schedule, const sequence_traits& traits,
+                                   const sequence_problem& problem, const sequence_tuning& tuning) {
+  const double bytes = static_cast<double>(problem.length) * traits.in_size + static_cast<double>(problem.out_bytes);
+  const double mean = bytes / static_cast<double>(problem.rows), room = schedule.capacity - traits.tile_overhead;
+  // The more rows a tile has, the nearer its size is to the mean. Their places leave at least half of it.
+  const double margin =
+      1 + min<double>(tuning.placed_spread / sqrt(room / (mean + traits.row_bytes)), tile_tuning::margin - 1);
+  const double most = min<double>(tile_tuning::max_rows, room / 2 / traits.row_bytes);
+  const auto fitting = static_cast<size_t>(max(min(room / (mean * margin + traits.row_bytes), most), 1.0));
+  // A chunk is a tile, or several if that has few rows. Few rows still spread over the whole GPU.
+  size_t full = fitting;
+  const bool tiny = fitting >= 4 * worker_threads;
+  if (tiny) full = fitting / worker_threads * worker_threads;
+  if (fitting < worker_threads / 2) full = round_up<size_t>(worker_threads / (fitting < 32 ? 2 : 1), fitting);
+  const size_t chunk = min(full, max(ceil_div(problem.rows, schedule.resident), fitting / 8));
+  const size_t chunks = ceil_div(problem.rows, chunk), resident = schedule.resident;
+  schedule.chunks.rows = static_cast<unsigned>(chunk);
+  const size_t waves = tiny ? tuning.tiny_placed_waves : 1;
+  schedule.turns = static_cast<unsigned>(min(ceil_div(chunks, resident * waves), max_task_rows / chunk));
+  const auto usual = static_cast<size_t>(static_cast<float>(problem.length / problem.rows) * tile_tuning::usual_spread);
+  const unsigned rare = problem.out_bytes != 0 ? tuning.rare_expanded_steps : tuning.rare_placed_steps;
+  schedule.max_uneven = static_cast<unsigned>(
+      min<size_t>(min(schedule.max_uneven, tile_tuning::max_placed_bytes / traits.in_size), max<size_t>(usual, rare)));
+  return min(chunks, ceil_div(chunks, schedule.turns * resident) * resident);
 }
 
 // There is at least one row.
@@ -172,14 +204,16 @@ inline sequence_plan plan_sequences(const sequence_traits& traits, const sequenc
   sequence_schedule schedule;
   schedule.resident = static_cast<unsigned>(workers.count * limits.multiprocessors);
   schedule.capacity = static_cast<unsigned>(workers.capacity);
-  schedule.max_even = max_tiled_row(traits, schedule.capacity, tuning.max_even_steps * (traits.writes ? 2 : 1), tuning);
-  schedule.max_uneven = max_tiled_row(traits, schedule.capacity, tuning.max_uneven_steps, tuning);
+  schedule.max_even = max_tiled_row(traits, schedule.capacity, tuning.max_even_steps * (traits.writes ? 2 : 1));
+  schedule.max_uneven =
+      max_tiled_row(traits, schedule.capacity, min(tuning.max_uneven_steps, tile_tuning::max_short_row));
   schedule.even_warps =
       traits.table != 0 ? tuning.table_warps : (traits.writes ? tuning.transduce_warps : tuning.fold_warps);
   schedule.uneven_warps = traits.table != 0 ? tuning.table_warps : tuning.uneven_warps;
   schedule.bulk = problem.bulk;
-  const size_t tasks = traits.ragged ? schedule_ragged_rows(schedule, traits, problem, tuning)
-                                     : schedule_equal_rows(schedule, traits, problem);
+  const size_t tasks = traits.ragged   ? schedule_ragged_rows(schedule, traits, problem, tuning)
+                       : traits.placed ? schedule_placed_rows(schedule, traits, problem, tuning)
+                                       : schedule_equal_rows(schedule, traits, problem);
   schedule.tasks = static_cast<unsigned>(tasks);
   if (traits.ragged) deal_chunks(schedule.chunks, schedule, problem.rows);
 

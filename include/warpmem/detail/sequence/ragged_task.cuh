@@ -1,33 +1,11 @@
 // Which rows of a ragged column a task takes.
 #pragma once
 
-#include <warpmem/detail/sequence/long_rows.cuh>
-#include <warpmem/detail/sequence/ragged_tile.cuh>
 #include <warpmem/detail/sequence/sample.cuh>
+#include <warpmem/detail/sequence/traits.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
-
-// What a plan needs to know of `Rows`, and of a step that stages `table` bytes.
-template <class Rows>
-WARPMEM_HOST_DEVICE constexpr sequence_traits traits_of(size_t table = 0) {
-  using walker = typename Rows::walker;
-  sequence_traits traits{Rows::is_ragged, walker::writes, walker::reads_wide, walker::in_size,
-                         tile_buffers<Rows>::element_bytes};
-  traits.tile_overhead = sizeof(worker_header) + tile_buffers<Rows>::overhead;
-  traits.table = table;
-  if constexpr (Rows::streamer::fits) {
-    unsigned least = sizeof(worker_header) + round_up(Rows::streamer::min_bytes(), 16);
-    if constexpr (Rows::is_ragged) {
-      traits.row_bytes = ragged_tile<Rows>::row_bytes;
-      traits.tile_overhead = ragged_tile<Rows>::overhead;
-      least = max(least + long_row_list::bytes + long_row_list::order_bytes, ragged_tile<Rows>::min_capacity);
-    }
-    // A quarter more lets a tile hold its longest row.
-    traits.min_capacity = round_up(least + least / 4, 128);
-  }
-  return traits;
-}
 
 // The cost at which each share of an uneven column begins. The first `large_count` have one size and the others
 // another.
@@ -79,7 +57,7 @@ WARPMEM_DEVICE void find_share(const Worker& team, const Rows& rows, const seque
     if (team.lane() == 0) (team.warp() == 0 ? task.rows.begin : task.rows.end) = row;
   }
   team.sync();
-  Rows::require_offsets(task.rows.size() <= long_row_list::max_span);
+  Rows::require_offsets(task.rows.size() <= max_task_rows);
 }
 
 // The rows of task `index`, if the column is even.
@@ -119,6 +97,12 @@ WARPMEM_DEVICE task_kind uneven_kind(const sequence_schedule& schedule, const ra
   return index - task.long_tasks < schedule.short_tasks ? task_kind::short_rows : task_kind::none;
 }
 
+// The most elements of a row that does not make its column uneven.
+WARPMEM_DEVICE unsigned max_usual_row(const sequence_schedule& schedule, const chunking& chunks) {
+  const float mean = __fdividef(static_cast<float>(chunks.elements), static_cast<float>(chunks.rows));
+  return max(schedule.max_uneven, static_cast<unsigned>(mean * tile_tuning::usual_spread));
+}
+
 // Decides what kind of task `index` is. A warp calls this.
 template <class Rows>
 WARPMEM_DEVICE void choose_kind(const Rows& rows, const sequence_schedule& schedule, unsigned index, unsigned lane,
@@ -135,9 +119,8 @@ WARPMEM_DEVICE void choose_kind(const Rows& rows, const sequence_schedule& sched
     }
     probe = column_probe<Rows>(rows, chunks.rows, lane);
   }
-  const column_sample sample = probe.judge(chunks, covered, schedule.max_even);
+  const column_sample sample = probe.judge(chunks, covered, max_usual_row(schedule, chunks));
   if (lane != 0) return;
-  task.sampled_longest = sample.longest;
   task.long_tasks = sample.mixed ? schedule.mixed_long_tasks : schedule.long_tasks;
   task.kind =
       !sample.even ? uneven_kind(schedule, task, index) : (chunks.tiled ? task_kind::tiles : task_kind::batches);
@@ -151,7 +134,8 @@ WARPMEM_DEVICE bool find_task(const Worker& team, const Rows& rows, const sequen
   if (team.rank == 2 * 32) locate_chunks(rows, schedule, index, task);
   if (team.warp() == 1) choose_kind(rows, schedule, index, team.lane(), task);
   if (team.warp() == 3) {
-    const bool found = column_probe<Rows>(rows, schedule.chunks.rows, team.lane()).finds_long_row(schedule.max_even);
+    const column_probe<Rows> probe(rows, schedule.chunks.rows, team.lane());
+    const bool found = probe.finds_long_row(max_usual_row(schedule, schedule.chunks));
     if (team.lane() == 0) task.found_long_row = found;
   }
   team.sync();

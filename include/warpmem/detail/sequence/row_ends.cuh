@@ -45,13 +45,19 @@ struct row_ends {
     return finishes && Walker::template check<ready, State>();
   }
 
+  // What to walk with, for the staged step.
+  template <class Step>
+  static WARPMEM_DEVICE Step& adapt(Step& step) {
+    return step;
+  }
+
   // Whether the row is now left to other kernels, which cut it into parts. It is asked once of each row that has
   // elements.
   static WARPMEM_DEVICE bool defer(size_t /*row*/, size_t /*length*/) { return false; }
 
   WARPMEM_DEVICE State start(size_t row) const {
     if constexpr (PerRow) {
-      return init.starts.data()[row];
+      return init.start(row);
     } else {
       return init;
     }

@@ -20,7 +20,9 @@ struct sequence_rows {
   using offset = Offset;
   using streamer = rounds<Walker, InMark, OutMark>;
   static constexpr cache_mark in_mark = InMark, out_mark = OutMark;
-  static constexpr bool is_ragged = !cuda::std::is_void_v<Offset>;
+  static constexpr bool is_ragged = !cuda::std::is_void_v<Offset>, is_placed = false;
+  static constexpr bool is_listed = is_ragged;  // whether only the GPU can tell which rows are long
+  static constexpr bool writes = Walker::writes;
 
   byte_range values;
   char* out;
@@ -54,8 +56,7 @@ struct sequence_rows {
   }
 
   static WARPMEM_DEVICE void require_offsets(bool in_order) {
-    WARPMEM_REQUIRE(in_order, Walker::writes ? "warpmem::transduce" : "warpmem::fold",
-                    "the offsets decrease or pass the end of the values");
+    require_row<Walker::caller>(in_order, row_faults::offsets);
   }
 };
 

@@ -14,25 +14,28 @@ WARPMEM_DEVICE unsigned run_whole_chunks(Worker& team, const Rows& rows, const E
   unsigned chunk = min(task.count() - done, task.chunk_rows);
   index_range elements = task.elements;
   if (done != 0) elements = {rows.start(task.rows.begin + done), rows.start(task.rows.begin + done + chunk)};
-  for (unsigned longest = task.sampled_longest;;) {
+  const auto can_load = [&](unsigned count, index_range spanned) {
+    return spanned.begin <= spanned.end && spanned.end <= rows.length &&
+           ragged_tile<Rows, true>::fits(count, spanned.size(), team.capacity);
+  };
+  for (;;) {
     const size_t first = task.rows.begin + done;
-    ragged_tile<Rows> tile(team, rows, first);
-    if (!tile.can_load_all(team, chunk, elements)) {
+    ragged_tile<Rows, true> tile(team, rows, first);
+    if (!can_load(chunk, elements)) {
       // Each lane tries a 32nd more of the rows.
       const unsigned tried = ceil_div(chunk * (team.lane() + 1), 32);
       const size_t end = rows.start(first + tried);
-      const unsigned fitting = lanes_before_first(!tile.can_load_all(team, tried, {elements.begin, end}));
+      const unsigned fitting = lanes_before_first(!can_load(tried, {elements.begin, end}));
       chunk = ceil_div(chunk * fitting, 32);
       if (chunk < tile_tuning::min_cut_rows) return done;
       elements.end = __shfl_sync(all_lanes, end, fitting - 1);
-      longest = max(longest, 2 * team.capacity / chunk);  // these rows are longer than the sample's
     }
-    tile.load_all(team, chunk, elements, longest);
+    tile.load_all(team, chunk, elements);
     done += chunk;
     // The next tile's end arrives while this one runs.
     const unsigned next = min(task.count() - done, task.chunk_rows);
     const auto next_end = next == 0 ? 0 : rows.offsets[first + chunk + next];
-    tile.template run<true>(team, ends, step);
+    tile.run(team, ends, step);
     if (next == 0) return done;
     elements = {elements.end, to_index(next_end)};
     chunk = next;
@@ -46,19 +49,17 @@ WARPMEM_DEVICE void run_short_rows(Worker& team, const Rows& rows, const sequenc
                                    Step& step) {
   const ragged_task& task = team.header().task;
   unsigned window = min(2 * task.chunk_rows + worker_threads, tile_tuning::max_rows);  // the rows to look at
-  bool expects_holes = false;
   for (unsigned done = 0;; team.copier.release(team)) {
     forget(team.rank);
     forget(team.memory);
-    ragged_tile<Rows> tile(team, rows, task.rows.begin + done);
-    tile.load_some(team, min(window, task.count() - done), expects_holes, schedule.max_uneven);
+    ragged_tile<Rows, false> tile(team, rows, task.rows.begin + done);
+    tile.load_some(team, min(window, task.count() - done), schedule.max_uneven);
     const unsigned taken = tile.count();
     done += taken;
     window = min(taken == window ? 4 * taken : taken + taken / 4 + 32, tile_tuning::max_rows);
-    expects_holes = tile.found_holes();
     if (team.rank == worker_threads - 1)
       rows.prefetch_offsets(task.rows.begin + done, min(window, task.count() - done));
-    tile.template run<false>(team, ends, step);
+    tile.run(team, ends, step);
     if (done == task.count()) return;
   }
 }

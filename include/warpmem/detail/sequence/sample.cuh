@@ -10,11 +10,10 @@ namespace detail {
 
 struct column_sample {
   bool even;
-  bool mixed;        // whether all parts of the column hold about as many elements
-  unsigned longest;  // of the rows that it saw, if the column is even
+  bool mixed;  // whether all parts of the column hold about as many elements
 };
 
-// Each lane of a warp looks at one chunk. The whole warp makes each call.
+// Each lane of a warp looks at one chunk, from the first to the last. The whole warp makes each call.
 template <class Rows>
 class column_probe {
   using offset = cuda::std::make_unsigned_t<typename Rows::offset>;
@@ -23,7 +22,7 @@ class column_probe {
   WARPMEM_DEVICE column_probe(const Rows& rows, unsigned chunk_rows, unsigned lane)
       : all_(reinterpret_cast<const offset*>(rows.offsets)),
         count_(static_cast<unsigned>(min<size_t>(chunk_rows, rows.count))),
-        spacing_((rows.count - count_) / 32),
+        spacing_((rows.count - count_) / gaps),
         lane_(lane) {
     start_ = own()[0];
     second_ = own()[1];
@@ -35,19 +34,19 @@ class column_probe {
   WARPMEM_DEVICE column_sample judge(const chunking& chunks, size_t elements, unsigned max_short) const {
     const offset length = max<offset>(second_ - start_, third_ - second_);
     const offset to_next = __shfl_down_sync(all_lanes, start_, 1) - start_;
-    const bool has_next = lane_ != 31 && spacing_ >= 2 * count_;
-    const bool mixed = __all_sync(all_lanes, !has_next || is_near(to_next, elements / 32, 2)) != 0;
-    if (!chunks.tiled) {
+    const bool has_next = lane_ != gaps && spacing_ >= 2 * count_;
+    const bool mixed = __all_sync(all_lanes, !has_next || is_near(to_next, elements / gaps, 2)) != 0;
+    bool even;
+    if (chunks.tiled) {
+      // A task runs a chunk of a few tiles as well as one.
+      const bool too_dense =
+          (has_next && to_next > elements / gaps * tile_tuning::max_density) || size() / 16 > chunks.elements;
+      even = __any_sync(all_lanes, too_dense || length > max_short) == 0 && !has_rare_row(chunks.elements, max_short);
+    } else {
       const bool alike = is_near(size(), chunks.elements, 16) && is_near(size_t{length} * count_, chunks.elements, 8);
-      return {__all_sync(all_lanes, mixed && alike) != 0, mixed, 0};
+      even = __all_sync(all_lanes, mixed && alike) != 0;
     }
-    // A task runs a chunk of a few tiles as well as one, but the tiles of thin chunks keep too few bytes in flight.
-    const bool too_dense =
-        (has_next && to_next > elements / 32 * tile_tuning::max_density) || size() / 16 > chunks.elements;
-    const unsigned thin = __popc(__ballot_sync(all_lanes, size() < chunks.elements / 2));
-    const unsigned longest = warp_max(all_lanes, too_dense ? max_size : clamped(length));
-    return {longest <= max_short && thin <= tile_tuning::max_thin_chunks && !has_rare_row(chunks.elements, max_short),
-            mixed, longest};
+    return {even, mixed};
   }
 
   // A closer look than `judge` has time for, at the first rows of each chunk.
@@ -63,6 +62,7 @@ class column_probe {
   }
 
  private:
+  static constexpr unsigned gaps = 31;
   // Sizes share a word with a lane's number.
   static constexpr unsigned max_size = 1u << 26;
 

@@ -24,6 +24,9 @@ struct tile_buffers {
       : in(place(address, misalignment(source, 128))),
         out(walker::separate_output ? place(in + bytes + 16, output_phase(source, target)) : in) {}
 
+  // For inputs alone, which start `phase` bytes into a line.
+  WARPMEM_DEVICE tile_buffers(unsigned address, unsigned phase) : in(place(address, phase)), out(in) {}
+
   // Whether outputs can move as they lie. If not, the threads that store them must shift them.
   WARPMEM_DEVICE bool is_congruent(const char* target) const { return out % 16 == misalignment(target, 16); }
 

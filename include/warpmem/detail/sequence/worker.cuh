@@ -14,6 +14,13 @@ inline constexpr unsigned worker_barriers = 2 + worker_warps;
 inline constexpr unsigned length_classes = 32;
 inline constexpr unsigned sorted_per_thread = 6, sorted_together = sorted_per_thread * worker_threads;
 
+// Four classes for each doubling from `Least` on, from the top bits of a float.
+template <unsigned Least, class Size>
+WARPMEM_DEVICE unsigned length_class(Size length) {
+  const auto rough = [](float value) { return __float_as_uint(value) >> 21; };
+  return min(rough(static_cast<float>(length)) - rough(Least), length_classes - 1);
+}
+
 enum class task_kind {
   none,
   tiles,       // chunks of an even column
@@ -28,9 +35,8 @@ struct alignas(16) ragged_task {
   index_range elements;  // of its first chunk, unchecked
   task_kind kind;
   unsigned chunk_rows;
-  unsigned sampled_longest;  // the elements of the longest row in the column's sample
-  unsigned long_tasks;       // how many tasks of the column take long rows
-  bool found_long_row;       // in the closer look at the sample
+  unsigned long_tasks;  // how many tasks of the column take long rows
+  bool found_long_row;  // in the closer look at the sample
 
   WARPMEM_DEVICE unsigned count() const { return static_cast<unsigned>(rows.size()); }
 };
@@ -39,9 +45,7 @@ struct alignas(16) ragged_task {
 struct alignas(128) worker_header {
   unsigned long long barriers[worker_barriers];  // for bulk copies: the worker's two, and each warp's
   unsigned by_warp[worker_warps];                // what each warp brings to a scan
-  alignas(16) unsigned longest[worker_warps];    // and to a maximum
   ragged_task task;
-  unsigned runs;                    // what closing a tile's holes found
   unsigned counter;                 // for one phase at a time
   unsigned next_turn, block_tasks;  // for workers that share a block: in the first, how many tasks they took
   unsigned classes[length_classes];
@@ -72,13 +76,13 @@ struct worker {
   }
 
   // The sum of `value` over the threads before the caller. The worker synchronises between two calls.
-  WARPMEM_DEVICE unsigned exclusive_sum(unsigned value) const {
-    unsigned sum = warp_inclusive_sum(lane(), value);
-    if (lane() == 31) header().by_warp[warp()] = sum;
+  template <class T>
+  WARPMEM_DEVICE T exclusive_sum(T value, T (&by_warp)[worker_warps]) const {
+    T sum = warp_inclusive_sum(lane(), value);
+    if (lane() == 31) by_warp[warp()] = sum;
     sync();
 #pragma unroll
-    for (unsigned before = 0; before + 1 < worker_warps; ++before)
-      sum += before < warp() ? header().by_warp[before] : 0;
+    for (unsigned before = 0; before + 1 < worker_warps; ++before) sum += before < warp() ? by_warp[before] : 0;
     return sum - value;
   }
 
@@ -88,31 +92,35 @@ struct worker {
   }
 
   // A counting sort, highest class first, of each `sorted_together` items in turn. For each item below `count`,
-  // `classify(item)` is a class, or `length_classes` to leave it out. Returns how many are then in `order`, which may
-  // be read after the worker's next synchronisation. Items of one class come in any order.
+  // `classify(item, place)` calls `place(class)`, or leaves the item out. Returns how many are then in `order`, which
+  // may be read after the worker's next synchronisation. Items of one class come in any order.
   template <class Classify>
   WARPMEM_DEVICE unsigned sort(unsigned count, unsigned short* order, Classify classify) const {
     unsigned* const classes = header().classes;
 #pragma unroll 1
     for (unsigned first = 0, placed = 0;; first += sorted_together) {
-      // An item's class from the top, above that its place within the class.
-      unsigned places[sorted_per_thread];
+      // An item's class, above that its place from the end of the class, counting from 1.
+      unsigned places[sorted_per_thread] = {};
+      const auto for_items = [&](auto visit) {
 #pragma unroll
-      for (unsigned i = 0; i < sorted_per_thread; ++i) {
-        if (first + i * worker_threads >= count) break;
-        const unsigned item = first + i * worker_threads + rank;
-        const unsigned from_top = length_classes - 1 - (item < count ? classify(item) : length_classes);
-        places[i] = from_top < length_classes ? from_top + length_classes * atomicAdd(&classes[from_top], 1) : ~0u;
-      }
+        for (unsigned i = 0; i < sorted_per_thread; ++i) {
+          if (i % 2 == 0 && first + i * worker_threads >= count) break;
+          visit(first + i * worker_threads + rank, places[i]);
+        }
+      };
+      for_items([&](unsigned item, unsigned& place) {
+        if (item >= count) return;
+        classify(item,
+                 [&](unsigned kind) { place = kind + length_classes + atomicAdd(&classes[kind], length_classes); });
+      });
       sync();
-      const unsigned size = classes[lane()], through = placed + warp_inclusive_sum(lane(), size);
-#pragma unroll
-      for (unsigned i = 0; i < sorted_per_thread; ++i) {
-        if (first + i * worker_threads >= count) break;
-        const unsigned place = __shfl_sync(all_lanes, through - size, places[i]) + places[i] / length_classes;
-        if (places[i] != ~0u) order[place] = static_cast<unsigned short>(first + i * worker_threads + rank);
-      }
-      placed = __shfl_sync(all_lanes, through, 31);
+      const unsigned size = classes[lane()] / length_classes, up_to = warp_inclusive_sum(lane(), size);
+      placed += __shfl_sync(all_lanes, up_to, 31);
+      const unsigned end = placed - (up_to - size);
+      for_items([&](unsigned item, unsigned place) {
+        const unsigned at = __shfl_sync(all_lanes, end, place) - place / length_classes;
+        if (place != 0) order[at] = static_cast<unsigned short>(item);
+      });
       if (first + sorted_together >= count) return placed;
       sync();
       clear_classes();

@@ -84,7 +84,7 @@ cudaError_t transform_tuples(cuda::std::tuple<In...> in, cuda::std::tuple<Out...
                              cudaStream_t stream, cuda::std::index_sequence<I...>, cuda::std::index_sequence<O...>) {
   constexpr bool both_sides = sizeof...(In) > 0 && sizeof...(Out) > 0;
   static_assert(both_sides, "transform needs at least one input and one output");
-  if constexpr (both_sides && (check_input<In>() && ...) && (check_output<Out>() && ...)) {
+  if constexpr (both_sides && (check_input<In, true>() && ...) && (check_output<Out>() && ...)) {
     using records = transform_records<operand_list<typename operand_of<In>::for_kernel...>,
                                       operand_list<typename operand_of<Out>::for_kernel...>, Tupled>;
     constexpr bool pitched = (operand_of<In>::is_pitched || ...) || (operand_of<Out>::is_pitched || ...);

@@ -3,6 +3,7 @@
 
 #include <cuda/std/tuple>
 
+#include <warpmem/detail/base/locators.cuh>
 #include <warpmem/detail/memory/unaligned.cuh>
 #include <warpmem/detail/transform/plan.cuh>
 
@@ -68,9 +69,15 @@ class transform_records<operand_list<In...>, operand_list<Out...>, Tupled, cuda:
       using type = typename decltype(operand)::value;
       write_record<Count * sizeof(type), alignof(type)>(rows[a], index, value);
     };
-    apply<Count>(op, write,
-                 read_record<Count * sizeof(typename In::value), alignof(typename In::value)>(rows[I], index)...,
-                 words_for<Count * sizeof(typename Out::value)>{}...);
+    const auto read = [&](auto operand, int a) {
+      using type = typename decltype(operand)::value;
+      if constexpr (decltype(operand)::counts) {
+        return count_from<type, Count>(rows[a], index);
+      } else {
+        return read_record<Count * sizeof(type), alignof(type)>(rows[a], index);
+      }
+    };
+    apply<Count>(op, write, read(In{}, I)..., words_for<Count * sizeof(typename Out::value)>{}...);
   }
 
   // The same in global memory, where each row starts on a 16-byte boundary.
@@ -79,13 +86,17 @@ class transform_records<operand_list<In...>, operand_list<Out...>, Tupled, cuda:
     const auto read = [&](auto operand, int a) {
       using type = decltype(operand);
       constexpr int bytes = Count * sizeof(typename type::value), word = widest_word(bytes);
-      const char* from = rows[a] + index * bytes;
-      words_for<bytes> value{};
+      if constexpr (type::counts) {
+        return count_from<typename type::value, Count>(rows[a], index);
+      } else {
+        const char* from = rows[a] + index * bytes;
+        words_for<bytes> value{};
 #pragma unroll
-      for (int at = 0; at < bytes; at += word) {
-        append(value, at, extract<word_type<word>>(access<type::mark>{}.template load<word>(from + at)));
+        for (int at = 0; at < bytes; at += word) {
+          append(value, at, extract<word_type<word>>(access<type::mark>{}.template load<word>(from + at)));
+        }
+        return value;
       }
-      return value;
     };
     const auto write = [&](auto operand, int a, const auto& value) {
       using type = decltype(operand);
@@ -98,13 +109,33 @@ class transform_records<operand_list<In...>, operand_list<Out...>, Tupled, cuda:
   // Applies `op` to one record of each input, where it lies.
   template <class Op>
   static WARPMEM_DEVICE void apply_in_memory(Op& op, const pointers& records) {
-    auto result = call(op, *reinterpret_cast<const typename In::value*>(records[I])...);
+    auto result = call(op, record_at<In>(records[I])...);
     (reinterpret_cast<uninitialized<typename Out::value>*>(records[inputs + O])
          ->set(static_cast<typename Out::value>(output<O>(result))),
      ...);
   }
 
  private:
+  // Group `index` of the part of an `iota` that pretends to lie at `row`.
+  template <class T, int Count>
+  static WARPMEM_DEVICE words_for<Count * sizeof(T)> count_from(const char* row, size_t index) {
+    const size_t first = (address_of(row) - counting_origin) / sizeof(T) + index * Count;
+    words_for<Count * sizeof(T)> values{};
+#pragma unroll
+    for (int k = 0; k < Count; ++k) append(values, k * sizeof(T), static_cast<T>(first + k));
+    return values;
+  }
+
+  template <class Operand>
+  static WARPMEM_DEVICE decltype(auto) record_at(const char* address) {
+    using type = typename Operand::value;
+    if constexpr (Operand::counts) {
+      return extract<type>(count_from<type, 1>(address, 0));
+    } else {
+      return *reinterpret_cast<const type*>(address);
+    }
+  }
+
   template <class Result>
   static WARPMEM_DEVICE constexpr bool check_result() {
     constexpr bool counted = !Tupled || tuple_size_or_zero<Result> == sizeof...(Out);

@@ -26,6 +26,7 @@ class transform_tile {
     part_ = locate(index);
     for_rows(copier, [&](thread_group copiers, const row_view& row) {
       Records::for_inputs([&](auto operand, int a) {
+        if (decltype(operand)::counts) return;
         const raw_rows rows = args_.arrays[a];
         const size_t last_row = Pitched ? (tiles().count - 1) * rows.pitch : 0;
         const byte_range readable{rows.data, rows.data + last_row + tiles().length * size_of(operand)};
@@ -94,7 +95,8 @@ class transform_tile {
       const unsigned slot = round_up(tiles().width * size_of(operand), phase) + phase;
       result.global[a] = args_.arrays[a].data + part_.column * size_of(operand);
       if constexpr (Pitched) result.global[a] += (part_.row + row) * args_.arrays[a].pitch;
-      result.buffers[a] = shared + row * slot + misalignment(result.global[a], phase);
+      result.buffers[a] =
+          decltype(operand)::counts ? result.global[a] : shared + row * slot + misalignment(result.global[a], phase);
       shared += Pitched ? tiles().rows * slot : slot;
     });
     return result;

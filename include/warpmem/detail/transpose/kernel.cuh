@@ -1,4 +1,4 @@
-// The kernel of `interleave` and `deinterleave`.
+// The kernel of `interleave` and `deinterleave`, and of a `transpose` of large elements.
 #pragma once
 
 #include <warpmem/detail/transpose/plan.cuh>
@@ -12,6 +12,7 @@ struct transpose_arguments {
   char* interleaved;
   byte_range readable;
   size_t pitch, row_bytes, count;
+  size_t interleaved_pitch;  // from one word of a row to its next
   transpose_schedule schedule;
 };
 
@@ -39,7 +40,8 @@ __global__ void __launch_bounds__(transpose_tuning::threads) transpose_kernel(tr
       const unsigned r = interleaved ? fast : slow, w = interleaved ? slow : fast;
       const size_t row = first_row + r, at = (first_word + w) * Bytes;
       if (item >= side * side || row >= args.count || at >= args.row_bytes) continue;
-      visit(interleaved ? args.interleaved + at * args.count + row * Bytes : args.plain + row * args.pitch + at,
+      visit(interleaved ? args.interleaved + (first_word + w) * args.interleaved_pitch + row * Bytes
+                        : args.plain + row * args.pitch + at,
             static_cast<unsigned>(min<size_t>(args.row_bytes - at, Bytes)), slots[(r << tiles.column_shift) + r + w]);
     }
   };

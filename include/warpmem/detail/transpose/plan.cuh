@@ -1,4 +1,4 @@
-// The launch of an `interleave` or `deinterleave`, as a pure function, and its constants.
+// The launch of an `interleave` or `deinterleave`, as a pure function, and the constants of all transposes.
 #pragma once
 
 #include <warpmem/detail/base/limits.cuh>
@@ -14,6 +14,14 @@ struct transpose_tuning {
   static constexpr size_t small_word = 32, medium_word = 512;
   // Short rows of small words get a tile of the same area, down to this many words wide.
   static constexpr unsigned min_width = 4;
+
+  // A `transpose` takes elements of up to this size through two tiles of about this many bytes each.
+  static constexpr size_t max_element = 16, tile_bytes = 16 * 1024;
+  // Both together have at most this many, which any GPU can give.
+  static constexpr size_t max_shared = 62 * 1024;
+  // The tiles that blocks go down before they move across.
+  static constexpr unsigned band = 16;
+  static constexpr unsigned sector = 32;
 };
 
 WARPMEM_HOST_DEVICE constexpr unsigned transpose_side(size_t word_bytes) {

@@ -85,14 +85,14 @@ class rounds {
       if (own.bytes != 0)
         Walker::walk(step, state, own.in, own.out, own.bytes, Walker::writes ? unroll::by_16 : unroll::by_32);
       copier.release(warp_team{warp});
-      if constexpr (Walker::writes) store(warp, copier, shared, own, row);
+      if constexpr (Walker::writes) store(warp, copier, shared, own, row.out, Walker::out_bytes(own.bytes));
       row.in += own.bytes;
       row.out += Walker::out_bytes(own.bytes);
       row.bytes = own.bytes == 0 || Walker::done(step, state.value) ? 0 : row.bytes - own.bytes;
     }
   }
 
- private:
+ protected:
   // shared_bytes(words) is at most fixed_bytes + words * bytes_per_word.
   static constexpr unsigned output_per_word =
       Walker::separate_output ? ceil_div(32 * 16 * Walker::out_size, Walker::in_size) : 0;
@@ -145,15 +145,14 @@ class rounds {
     copier.wait_for_loads(warp_team{warp});
   }
 
-  static WARPMEM_DEVICE void store(thread_group warp, tile_copier& copier, workspace shared, const part& own,
-                                   const row_rest& row) {
-    const unsigned bytes = Walker::out_bytes(own.bytes);
-    const word_range whole = store_edges<OutMark, false>({0, 1}, row.out, shared_pointer(own.out), bytes);
-    if (copier.bulk() && __all_sync(lane_mask(warp), bytes == 0 || own.out % 16 == misalignment(row.out, 16))) {
-      copier.store_words<OutMark>(row.out, shared_pointer(own.out), whole);
+  static WARPMEM_DEVICE void store(thread_group warp, tile_copier& copier, workspace shared, const part& own, char* to,
+                                   unsigned bytes) {
+    const word_range whole = store_edges<OutMark, false>({0, 1}, to, shared_pointer(own.out), bytes);
+    if (copier.bulk() && __all_sync(lane_mask(warp), bytes == 0 || own.out % 16 == misalignment(to, 16))) {
+      copier.store_words<OutMark>(to, shared_pointer(own.out), whole);
       copier.wait_for_buffers();
     } else {
-      copy_together(warp, shared, own, row.out, own.out, whole, [](char* global, char* local) {
+      copy_together(warp, shared, own, to, own.out, whole, [](char* global, char* local) {
         access<OutMark>{}.template store<16>(global, read_window<16, 16, 1>(local));
       });
     }

@@ -1,6 +1,7 @@
 // One thread's walk along a sequence that lies in registers or shared memory.
 #pragma once
 
+#include <warpmem/detail/base/call.cuh>
 #include <warpmem/detail/memory/bounded.cuh>
 #include <warpmem/detail/walk/step_checks.cuh>
 #include <warpmem/thread/walk.cuh>
@@ -11,13 +12,24 @@ namespace detail {
 // The base of the library's own steps that take many bytes at once, in `run<Bytes>(state, words)`.
 struct word_step {};
 
+// One of the library's own steps may ask to be told of each walk in shared memory, and of each step in global memory,
+// by `before_walk(state, walk_start)`.
+struct walk_start {};
+template <class Step, class State, class = void>
+inline constexpr bool watches_walks = false;
+template <class Step, class State>
+inline constexpr bool
+    watches_walks<Step, State, decltype(Step::before_walk(cuda::std::declval<State&>(), walk_start{}))> = true;
+
 // The most bytes that a turn of a walk's loop takes. Wider turns take less time a byte, but cost more at a row's edges.
 // `by_4x4` takes 16 bytes as four words, and so has no edge before a 16-byte boundary.
 enum class unroll { by_4, by_4x4, by_16, by_32 };
 
 // `Out` is void for a fold. `Piece` is 0 for a step that takes elements.
-template <class In, class Out, int Piece>
+template <class In, class Out, int Piece, call Call = cuda::std::is_void_v<Out> ? call::fold : call::transduce>
 struct walker {
+  static constexpr call caller = Call;
+  static constexpr bool keeps_step = false;  // beside its table, if it is `finite`
   using input = In;
   static constexpr bool writes = !cuda::std::is_void_v<Out>;
   using output = cuda::std::conditional_t<writes, Out, In>;
@@ -104,6 +116,7 @@ struct walker {
   template <class Step, class State>
   static WARPMEM_DEVICE void walk(Step& step, uninitialized<State>& state, unsigned in, unsigned out, unsigned bytes,
                                   unroll width) {
+    if constexpr (watches_walks<Step, State>) Step::before_walk(state.value, walk_start{});
     cursor<Step, State> at{step, state, in, out, in + bytes};
     if constexpr (natural) {
       if (at.in & 1) at.template once<1>();
@@ -113,7 +126,7 @@ struct walker {
       } else if (in_size > 4 || width != unroll::by_4) {
         if (at.in & 4) at.template once<4>();
         if (at.in & 8) at.template once<8>();
-        if (width == unroll::by_32) at.template repeat<32>();
+        if (width == unroll::by_32) at.repeat_by_32();
         at.template repeat<16>();
       }
       at.template repeat<max(in_size, 4)>();
@@ -140,6 +153,7 @@ struct walker {
     const byte_range row{in, in + bytes};
 #pragma unroll 1
     for (; in < row.end && !done(step, state.value); in += unit, out += out_bytes(unit)) {
+      if constexpr (watches_walks<Step, State>) Step::before_walk(state.value, walk_start{});
       if constexpr (Piece != 0) {
         const auto count = static_cast<int>(min<size_t>(row.end - in, unit));
         run_last_piece(step, state, read_bounded<unit>(in, row, access<>{}), count, out, access<>{});
@@ -216,6 +230,26 @@ struct walker {
     WARPMEM_DEVICE void once() {
       if constexpr (Bytes >= unit) {
         if (in + Bytes <= end) take<Bytes>();
+      }
+    }
+
+    // A fold loads each word while it steps through the one before.
+    WARPMEM_DEVICE void repeat_by_32() {
+      if constexpr (writes) {
+        repeat<32>();
+      } else {
+        const auto word = [&](unsigned at) { return access<>{}.load<16>(shared_pointer(in + at)); };
+        const auto has_more = [&] { return static_cast<int>(in) <= static_cast<int>(end - 32); };
+        if (!has_more()) return;
+        words<4> first = word(0);
+#pragma unroll 1
+        do {
+          const words<4> now = first, second = word(16);
+          run<16>(step, state, now);
+          in += 32;
+          if (has_more()) first = word(0);
+          run<16>(step, state, second);
+        } while (has_more() && !done(step, state.value));
       }
     }
 
