@@ -6,6 +6,9 @@ add_executable(warpmem_bench EXCLUDE_FROM_ALL harness.cu layouts.cu main.cu move
 foreach(name columns crc finite hash interleaved lengths shapes steps sums)
   target_sources(warpmem_bench PRIVATE sequences/${name}.cu)
 endforeach()
+foreach(name escape peers select slices take transpose)
+  target_sources(warpmem_bench PRIVATE reshaping/${name}.cu)
+endforeach()
 target_include_directories(warpmem_bench PRIVATE .)
 target_link_libraries(warpmem_bench PRIVATE warpmem_example_support)
 

@@ -47,18 +47,36 @@ void indexed_job(bool gather) {
       thrust::scatter(policy, in.data(), in.data() + count, indices.data(), out.data());
     }
   };
-  compare(
-      job, count * (2.0 * Size + 4), bytes_of(out),
-      {{"plain", [=] { plain_move<<<blocks_for(count), 256, 0, stream()>>>(in, indices, out, gather); }},
-       {"Thrust", thrust_move},
-       {"warpmem",
-        [=] {
-          check(gather ? warpmem::gather(in, indices, out, stream()) : warpmem::scatter(in, indices, out, stream()));
-        }},
-       {"as rows", [=] {
-          check(gather ? warpmem::gather(rows, indices, out_bytes, stream())
-                       : warpmem::scatter(rows, indices, out_bytes, stream()));
-        }}});
+  std::vector<contender> contenders{
+      {"plain", [=] { plain_move<<<blocks_for(count), 256, 0, stream()>>>(in, indices, out, gather); }},
+      {"Thrust", thrust_move},
+      {"warpmem",
+       [=] {
+         check(gather ? warpmem::gather(in, indices, out, stream()) : warpmem::scatter(in, indices, out, stream()));
+       }},
+      {"as rows", [=] {
+         check(gather ? warpmem::gather(rows, indices, out_bytes, stream())
+                      : warpmem::scatter(rows, indices, out_bytes, stream()));
+       }}};
+  if (!gather) contenders.push_back({"with scratch", with_scratch(warpmem::scatter, in, indices, out)});
+  compare(job, count * (2.0 * Size + 4), bytes_of(out), contenders);
+}
+
+// Passes would only slow this down, and must not be chosen.
+template <int Size>
+void ordered_scatter_job() {
+  using T = record_of<Size>;
+  const std::string job = "scatter/" + std::to_string(Size) + " in order";
+  if (!wanted(job)) return;
+  const size_t count = settings().bytes / Size;
+  const auto in = array<const T>(buffer::in, count);
+  const auto out = array<T>(buffer::out, count);
+  const auto indices =
+      generate(array<unsigned>(buffer::extra, count), [] __device__(size_t i) { return static_cast<unsigned>(i); });
+  compare(job, count * (2.0 * Size + 4), bytes_of(out),
+          {{"plain", [=] { plain_move<T><<<blocks_for(count), 256, 0, stream()>>>(in, indices, out, false); }},
+           {"warpmem", [=] { check(warpmem::scatter(in, indices, out, stream())); }},
+           {"with scratch", with_scratch(warpmem::scatter, in, indices, out)}});
 }
 
 template <int... Sizes>
@@ -99,6 +117,9 @@ const suite jobs(20, [] {
   copy_job(13, 0);
   copy_job(16, 80);
   for (const bool gather : {true, false}) indexed_jobs<12, 24, 36, 50, 64, 100, 128, 192, 236, 512>(gather);
+  indexed_job<4>(false);
+  ordered_scatter_job<12>();
+  ordered_scatter_job<100>();
   palette_job<1>();
   palette_job<3>();
   palette_job<4>();
