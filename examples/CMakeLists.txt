@@ -28,6 +28,8 @@ endfunction()
 
 example_group(sequence_examples check_utf8 crc_file crc_lines csv_fields filter_signals jagged_sums)
 
+example_group(reshaping_examples csv_column escape_json grep_lines recipes)
+
 set(record_examples coefficients dequantise keep_in_l2 move_mesh upper_case)
 find_path(WARPMEM_STB_INCLUDE stb_image.h PATH_SUFFIXES stb)
 if(WARPMEM_STB_INCLUDE)

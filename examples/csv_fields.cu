@@ -1,25 +1,17 @@
 // The number of fields in each line of a CSV file, where a separator inside quotes is text.
 #include <warpmem/warpmem.cuh>
 
+#include "csv.cuh"
 #include "support/example.cuh"
 
-using std::uint32_t;
-
 // The state counts separators, above two bits that say where in a field we are.
-enum place : uint32_t {
-  quote_opens,  // at a field's start, or after a closing quote, so that a doubled one closes and reopens
-  unquoted,     // a quote here is text, as in 5" pipe
-  quoted,
-};
 constexpr uint32_t one_separator = 4;
 
 struct count_step {
-  unsigned char separator;
+  csv_syntax syntax;
   __host__ __device__ uint32_t operator()(uint32_t state, unsigned char byte) const {
-    const uint32_t at = state % one_separator, count = state - at;
-    if (at == quoted) return count + (byte == '"' ? quote_opens : quoted);
-    if (byte == separator) return count + one_separator + quote_opens;
-    return count + (byte == '"' && at == quote_opens ? quoted : unquoted);
+    const uint32_t at = state % one_separator;
+    return state - at + (syntax.ends_field(at, byte) ? one_separator : 0) + syntax.next(at, byte);
   }
 };
 
@@ -58,9 +50,7 @@ support::column join_quoted(const support::column& lines, count_step step) {
 }
 
 void csv_fields(const support::arguments& args) {
-  if (args.size() == 2 && (args[1].size() != 1 || args[1] == "\""))
-    throw std::runtime_error("the separator must be one byte, and not a quote");
-  const count_step step{static_cast<unsigned char>(args.size() == 2 ? args[1][0] : ',')};
+  const count_step step{csv_syntax::with(support::optional(args, 1))};
   const support::column lines = join_quoted(support::split_lines(support::read_file(args[0])), step);
   std::vector<uint32_t> expected(lines.rows());
   for (size_t r = 0; r < lines.rows(); ++r) expected[r] = count_fields(lines.row(r), lines.length(r), step);
@@ -79,7 +69,8 @@ void csv_fields(const support::arguments& args) {
       });
   support::print_results("line %zu: %u fields\n", expected);
   if (!expected.empty() && expected[0] == 1)
-    std::printf("note: line 1 has no '%c'; if the separator is another, give it after the file\n", step.separator);
+    std::printf("note: line 1 has no '%c'; if the separator is another, give it after the file\n",
+                step.syntax.separator);
 }
 
 int main(int argc, char** argv) { return support::run(argc, argv, 1, 2, "CSV_FILE [SEPARATOR]", csv_fields); }

@@ -1,5 +1,6 @@
 add_library(warpmem_example_support INTERFACE)
 target_include_directories(warpmem_example_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/..)
-target_link_libraries(warpmem_example_support INTERFACE warpmem::warpmem)
+find_package(Threads REQUIRED)
+target_link_libraries(warpmem_example_support INTERFACE warpmem::warpmem Threads::Threads)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_include)
 target_compile_definitions(warpmem_example_support INTERFACE WARPMEM_TOOLKIT_INCLUDE="${toolkit_include}")

@@ -30,6 +30,9 @@ inline int run(int argc, char** argv, size_t least, size_t most, const char* usa
   }
 }
 
+// The argument at `place`, or an empty one.
+inline std::string optional(const arguments& args, size_t place) { return place < args.size() ? args[place] : ""; }
+
 inline size_t whole_number(const std::string& text, const std::string& name) {
   size_t value = 0;
   const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), value);
@@ -46,11 +49,15 @@ inline void print_device() {
   }
 }
 
-// How often to repeat `size` bytes so that they outgrow L2, and the timings are those of memory. It says what it chose.
+// How often to repeat `size` bytes so that they outgrow L2, and the timings are those of memory.
+inline size_t times_to_outgrow_l2(size_t size) {
+  return emulated() || size == 0 ? 1 : std::max<size_t>(size_t{8} * device_properties().l2CacheSize / size, 1);
+}
+
+// The same, and it says what it chose.
 inline size_t repeats_for(size_t size) {
   print_device();
-  if (emulated() || size == 0) return 1;
-  const size_t times = std::max<size_t>(size_t{8} * device_properties().l2CacheSize / size, 1);
+  const size_t times = times_to_outgrow_l2(size);
   if (times > 1) std::printf("the input is repeated %zu times to outgrow L2\n", times);
   return times;
 }
@@ -113,14 +120,31 @@ class device_lines {
   device_lines(size_t times, const column& all) : times(times), values(all.values), offsets(all.offsets) {}
 };
 
-// Prints the results of the first few lines, and a checksum of all.
-inline void print_results(const char* format, const std::vector<std::uint32_t>& results) {
-  std::uint32_t sum = 0;
-  for (size_t r = 0; r < results.size(); ++r) {
-    sum = sum * 31 + results[r];
-    if (r < 3) std::printf(format, r + 1, results[r]);
+// The results of the first few lines, and a checksum of all.
+class result_summary {
+ public:
+  void add(const std::vector<std::uint32_t>& results) {
+    for (const std::uint32_t result : results) {
+      sum_ = sum_ * 31 + result;
+      if (count_++ < 3) first_.push_back(result);
+    }
   }
-  std::printf("%zu lines, checksum %08x\n", results.size(), sum);
+
+  void print(const char* format) const {
+    for (size_t r = 0; r < first_.size(); ++r) std::printf(format, r + 1, first_[r]);
+    std::printf("%zu lines, checksum %08x\n", count_, sum_);
+  }
+
+ private:
+  std::vector<std::uint32_t> first_;
+  std::uint32_t sum_ = 0;
+  size_t count_ = 0;
+};
+
+inline void print_results(const char* format, const std::vector<std::uint32_t>& results) {
+  result_summary summary;
+  summary.add(results);
+  summary.print(format);
 }
 
 }  // namespace support

@@ -16,19 +16,65 @@ namespace support {
 
 using bytes = std::vector<unsigned char>;
 
+using open_file = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+inline std::runtime_error file_error(const std::string& action, const std::string& path) {
+  return std::runtime_error("cannot " + action + " " + path + ": " + std::strerror(errno));
+}
+
+inline open_file open_to_read(const std::string& path) {
+  open_file file(std::fopen(path.c_str(), "rb"), std::fclose);
+  if (!file) throw file_error("read", path);
+  return file;
+}
+
+// Returns how many bytes it read, which is less than `size` only at the end of the file.
+inline size_t read_some(const open_file& file, const std::string& path, unsigned char* to, size_t size) {
+  const size_t count = std::fread(to, 1, size, file.get());
+  if (std::ferror(file.get()) != 0) throw file_error("read", path);
+  return count;
+}
+
 inline bytes read_file(const std::string& path) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
-  bytes content;
-  if (file) {
-    bytes block(1 << 20);
-    while (const size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
-      content.insert(content.end(), block.data(), block.data() + count);
-    }
+  const open_file file = open_to_read(path);
+  bytes content, block(1 << 20);
+  while (const size_t count = read_some(file, path, block.data(), block.size())) {
+    content.insert(content.end(), block.data(), block.data() + count);
   }
-  if (!file || std::ferror(file.get()) != 0)
-    throw std::runtime_error("cannot read " + path + ": " + std::strerror(errno));
   return content;
 }
+
+// Where an example's result goes: to a new file, or nowhere if it has no path. It is removed unless it is completed.
+class output_file {
+ public:
+  explicit output_file(std::string path) : path_(std::move(path)) {
+    if (path_.empty()) return;
+    file_.reset(std::fopen(path_.c_str(), "wbx"));
+    if (!file_) throw file_error("create", path_);
+  }
+  output_file(const output_file&) = delete;
+  output_file& operator=(const output_file&) = delete;
+  ~output_file() {
+    if (file_) std::remove(path_.c_str());
+  }
+
+  void write(const bytes& more) {
+    size_ += more.size();
+    if (file_ && std::fwrite(more.data(), 1, more.size(), file_.get()) != more.size()) throw file_error("write", path_);
+  }
+
+  // Returns its size.
+  size_t complete() {
+    if (file_ && std::fflush(file_.get()) != 0) throw file_error("write", path_);
+    file_.reset();
+    return size_;
+  }
+
+ private:
+  std::string path_;
+  open_file file_{nullptr, std::fclose};
+  size_t size_ = 0;
+};
 
 // Real text that every user has: the CUDA toolkit's headers, in name order, until there are `enough` bytes.
 inline bytes toolkit_headers(size_t enough) {
@@ -86,14 +132,24 @@ inline size_t text_start(const bytes& text) {
   return starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
 }
 
-// The lines of `text` without their ends, which may be LF, CRLF or CR. The last needs none.
+// Calls `visit(first byte, length, length with its end)` for each line. Ends may be LF, CRLF or CR, and the last line
+// needs none.
+template <class Visit>
+void for_lines(const unsigned char* text, size_t size, Visit visit) {
+  for (size_t begin = 0, next = 0; begin < size; begin = next) {
+    size_t end = begin;
+    while (end < size && text[end] != '\n' && text[end] != '\r') ++end;
+    next = std::min(end + 1 + (end + 1 < size && text[end] == '\r' && text[end + 1] == '\n'), size);
+    visit(text + begin, end - begin, next - begin);
+  }
+}
+
+// The lines of a file's `text`, without their ends.
 inline column split_lines(const bytes& text) {
   column lines;
-  for (size_t begin = text_start(text), end = 0; begin < text.size(); begin = end + 1) {
-    for (end = begin; end < text.size() && text[end] != '\n' && text[end] != '\r';) ++end;
-    lines.add(&text[begin], end - begin);
-    if (end + 1 < text.size() && text[end] == '\r' && text[end + 1] == '\n') ++end;
-  }
+  const size_t start = text_start(text);
+  for_lines(text.data() + start, text.size() - start,
+            [&](const unsigned char* line, size_t length, size_t) { lines.add(line, length); });
   return lines;
 }
 

@@ -3,6 +3,8 @@
 import csv
 import io
 import itertools
+import json
+import os
 import random
 import struct
 import subprocess
@@ -17,14 +19,23 @@ TOOL = sys.argv[2] if len(sys.argv) > 2 else ""
 LAUNCHER = Path(__file__).resolve().parents[2] / "cmake/gpu-or-emulator.sh"
 
 
-def run(name, content=None, *args):
+def run(name, content=None, *args, part_bytes=None):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "a 'file'"
         if content is not None:
             path.write_bytes(content)
             args = (path, *args)
         command = ["sh", LAUNCHER, TOOL, "sm_90", BIN / name, *args]
-        return subprocess.run(command, capture_output=True, text=True, check=False)
+        parts = {"WARPMEM_PART_BYTES": str(part_bytes)} if part_bytes else {}
+        return subprocess.run(command, capture_output=True, text=True, check=False, env=os.environ | parts)
+
+
+def run_to_file(name, content, *args, part_bytes=None):
+    """The result, and what it wrote to the file that is its last argument, or None."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "out"
+        result = run(name, content, *args, path, part_bytes=part_bytes)
+        return result, path.read_bytes() if path.exists() else None
 
 
 def checksum(values):
@@ -65,6 +76,43 @@ class Examples(unittest.TestCase):
     def test_murmur_gives_the_published_values(self):
         text = b"test\nHello, world!\nThe quick brown fox jumps over the lazy dog\n"
         self.passes(run("hash_lines", text), "line 1: ba6bd213", "line 2: c0363e43", "line 3: 2e4ff723")
+
+    def test_hashes_depend_on_neither_line_ends_nor_parts(self):
+        lines = [b"", b"", *LINES[:30], b"x" * 2500, b"", b"end"]
+        expected = run("hash_lines", b"\n".join(lines)).stdout.splitlines()[-1]
+        self.assertIn(f"{len(lines)} lines", expected)
+        for text in (b"\r\n".join(lines) + b"\r\n", b"\xef\xbb\xbf" + b"\r".join(lines) + b"\r"):
+            for part_bytes in (None, 401):
+                self.passes(run("hash_lines", text, part_bytes=part_bytes), expected)
+        # The first part ends between a CR and its LF.
+        self.passes(run("hash_lines", b"test\r\n" * 5, part_bytes=5), checksum([0xBA6BD213] * 5))
+        self.passes(run("hash_lines", b"\xef\xbb\xbf"), "0 lines")
+
+    def test_json_strings_read_back(self):
+        lines = ['say "a\\b"', "", "\t\x01\x1f caf\u00e9", 'long "\t' * 3000, "end"]
+        result, made = run_to_file("escape_json", "\r\n".join(lines).encode("utf-8-sig"), part_bytes=12)
+        self.passes(result, "5 lines")
+        self.assertEqual([json.loads(line) for line in made.splitlines()], lines)
+        result, made = run_to_file("escape_json", "a\ncaf\u00e9\n".encode("cp1252"))
+        self.refuses(result, "line 2 is not UTF-8")
+        self.assertIsNone(made)
+
+    def test_grep_keeps_lines_with_their_ends(self):
+        result, made = run_to_file("grep_lines", b"aab ab\r\nba\r\n\r\naa\rb\naaab", "aab", part_bytes=16)
+        self.passes(result, "2 of 6 lines")
+        self.assertEqual(made, b"aab ab\r\naaab\n")
+        self.refuses(run("grep_lines", b"a", "x" * 65), "1 to 64 bytes")
+        with tempfile.NamedTemporaryFile() as existing:
+            self.refuses(run("grep_lines", b"a", "a", existing.name), "File exists")
+
+    def test_csv_column_matches_pythons(self):
+        text = 'a;b;c\r\n"x;y";"say ""a;b""";\r\n\r\n1;"two\r\nlines;";z\r\n5" pipe;;\rshort\n;last'
+        expected = [(row[1:2] or [""]) for row in csv.reader(io.StringIO(text, newline=""), delimiter=";") if row]
+        result, made = run_to_file("csv_column", text.encode("utf-8-sig"), "2", ";", part_bytes=30)
+        self.passes(result, "6 records")
+        self.assertEqual(list(csv.reader(io.StringIO(made.decode(), newline=""), delimiter=";")), expected)
+        self.refuses(run("csv_column", b"a;b\n", "2"), "if the separator is not ','")
+        self.refuses(run("csv_column", b'a\n"b\nc', "1"), "record 2 is never closed")
 
     def test_crc_matches_zlib_with_any_line_ends(self):
         expected = checksum([zlib.crc32(line) for line in LINES])
@@ -116,7 +164,15 @@ class Examples(unittest.TestCase):
 
     def test_empty_files_work(self):
         self.passes(run("jagged_sums", b""), "0 lines")
-        for name in ("hash_lines", "crc_lines", "csv_fields", "upper_case", "filter_signals", "dequantise"):
+        for name in (
+            "hash_lines",
+            "crc_lines",
+            "csv_fields",
+            "escape_json",
+            "upper_case",
+            "filter_signals",
+            "dequantise",
+        ):
             self.passes(run(name, b""))
 
     def test_csv_counts_match_pythons(self):
@@ -164,6 +220,7 @@ class Examples(unittest.TestCase):
         self.passes(run("hash_lines"))
         self.passes(run("own_kernel"), checks=2)
         self.passes(run("coefficients"))
+        self.passes(run("recipes"), checks=6)
         self.passes(run("keep_in_l2"), checks=5)
 
 
