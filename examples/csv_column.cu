@@ -43,7 +43,7 @@ struct field_step {
   __host__ __device__ bool done(const field_state& state) const { return state.field > wanted; }
 };
 
-// An empty or missing field is written in quotes, so that it does not read as a blank line.
+// An empty field is written in quotes, so that it does not read as a blank line.
 struct field_finish {
   template <class Put>
   __host__ __device__ void operator()(field_state& state, Put put) const {
@@ -54,22 +54,28 @@ struct field_finish {
   }
 };
 
-struct csv_counts {
-  size_t records = 0;
-  uint32_t most_fields = 0;
-};
+std::string separator_hint(csv_syntax syntax) {
+  return "if the separator is not '" + std::string(1, static_cast<char>(syntax.separator)) +
+         "', give it after the column";
+}
 
-support::bytes column_on_cpu(support::text_span text, field_step step, csv_counts& counts) {
+// `records` counts those so far.
+support::bytes column_on_cpu(support::text_span text, field_step step, size_t& records) {
   support::bytes made;
   field_state state;
   for (size_t i = 0; i < text.size(); ++i) {
     const bool ends = step.syntax.ends_record(state.at, text[i]);
     step(state, text[i], support::appender{&made});
     if (!ends && i + 1 != text.size()) continue;
-    counts.records += state.in_record;
-    if (state.at == quoted)
-      throw std::runtime_error("a quote in record " + std::to_string(counts.records) + " is never closed");
-    counts.most_fields = std::max(counts.most_fields, state.field + 1);
+    records += state.in_record;
+    const auto fault = [&](const std::string& what) {
+      return std::runtime_error("record " + std::to_string(records) + what);
+    };
+    if (state.at == quoted) throw fault(" has a quote that is never closed");
+    if (state.in_record && state.field < step.wanted)
+      throw fault(" ends at column " + std::to_string(state.field + 1) + "; " + separator_hint(step.syntax));
+    if (state.in_record && records == 1 && state.field == 0)
+      std::printf("note: record 1 has one column; %s\n", separator_hint(step.syntax).c_str());
     field_finish{}(state, support::appender{&made});
     state = {};
   }
@@ -94,7 +100,7 @@ void csv_column(const support::arguments& args) {
   support::print_device();
   support::selection<uint32_t> records;
   support::measured_rows fields;
-  csv_counts counts;
+  size_t count = 0;
   parts.for_each([&](support::text_span on_host, support::text_span text) {
     // [calls]
     const auto offsets = records.run(1, [&](auto out, auto count) {
@@ -106,14 +112,9 @@ void csv_column(const support::arguments& args) {
       return warpmem::measure(rows, field_state{}, step, field_finish{}, ends);
     });
     support::check(warpmem::expand(rows, field_state{}, step, field_finish{}, out));
-    file.write(support::checked("warpmem", fields.values, column_on_cpu(on_host, step, counts)));
+    file.write(support::checked("warpmem", fields.values, column_on_cpu(on_host, step, count)));
   });
-  const std::string hint =
-      "if the separator is not '" + std::string(1, static_cast<char>(syntax.separator)) + "', give it after the column";
-  if (counts.records != 0 && counts.most_fields < number)
-    throw std::runtime_error("no record has more than " + std::to_string(counts.most_fields) + " fields; " + hint);
-  std::printf("column %zu: matches the CPU\n%zu records, %zu bytes\n", number, counts.records, file.complete());
-  if (counts.records != 0 && counts.most_fields == 1) std::printf("note: no record has two fields; %s\n", hint.c_str());
+  std::printf("column %zu: matches the CPU\n%zu records, %zu bytes\n", number, count, file.complete());
 }
 
 int main(int argc, char** argv) {

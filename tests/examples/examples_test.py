@@ -106,13 +106,13 @@ class Examples(unittest.TestCase):
             self.refuses(run("grep_lines", b"a", "a", existing.name), "File exists")
 
     def test_csv_column_matches_pythons(self):
-        text = 'a;b;c\r\n"x;y";"say ""a;b""";\r\n\r\n1;"two\r\nlines;";z\r\n5" pipe;;\rshort\n;last'
-        expected = [(row[1:2] or [""]) for row in csv.reader(io.StringIO(text, newline=""), delimiter=";") if row]
+        text = 'a;b;c\r\n"x;y";"say ""a;b""";\r\n\r\n1;"two\r\nlines;";z\r\n5" pipe;;\r;\n;last'
+        expected = [row[1:2] for row in csv.reader(io.StringIO(text, newline=""), delimiter=";") if row]
         result, made = run_to_file("csv_column", text.encode("utf-8-sig"), "2", ";", part_bytes=30)
         self.passes(result, "6 records")
         self.assertEqual(list(csv.reader(io.StringIO(made.decode(), newline=""), delimiter=";")), expected)
-        self.refuses(run("csv_column", b"a;b\n", "2"), "if the separator is not ','")
-        self.refuses(run("csv_column", b'a\n"b\nc', "1"), "record 2 is never closed")
+        self.refuses(run("csv_column", b"a,b\n\nc;d\n", "2"), "record 2 ends at column 1; if the separator is not ','")
+        self.refuses(run("csv_column", b'a\n"b\nc', "1"), "record 2 has a quote that is never closed")
 
     def test_crc_matches_zlib_with_any_line_ends(self):
         expected = checksum([zlib.crc32(line) for line in LINES])
