@@ -54,6 +54,7 @@ class text_parts {
   text_parts(open_file file, std::string name, size_t size, std::function<size_t(text_span)> whole = whole_lines)
       : file_(std::move(file)), name_(std::move(name)), size_(size), whole_(std::move(whole)) {
     check(cudaStreamCreateWithFlags(&uploads_, cudaStreamNonBlocking));
+    keep_freed_memory();
     if (const char* given = std::getenv("WARPMEM_PART_BYTES"))
       part_bytes_ = std::clamp<size_t>(whole_number(given, "WARPMEM_PART_BYTES"), 4, max_part);
   }

@@ -1,11 +1,20 @@
 // Device arrays for results whose size only the GPU knows.
 #pragma once
 
+#include <cstdint>
 #include <warpmem/device/rows.cuh>
 
 #include "support/gpu.cuh"
 
 namespace support {
+
+// Calls take their scratch memory from a pool, which otherwise gives it back at each synchronisation.
+inline void keep_freed_memory() {
+  cudaMemPool_t pool = nullptr;
+  std::uint64_t all = UINT64_MAX;
+  check(cudaDeviceGetDefaultMemPool(&pool, 0));
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &all));
+}
 
 // A device array that grows to whatever is asked of it, and then forgets its values.
 template <class T>

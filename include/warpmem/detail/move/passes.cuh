@@ -66,8 +66,11 @@ __global__ void __launch_bounds__(passes_tuning::threads)
   for (unsigned i = 0; i < tuning::inverted_together; ++i) {
     const size_t place = first + i * tuning::threads;
     // Threads that meet here hold a repeated index, and any may win.
-    if (place < indices.count && targets[i] >= window_start && targets[i] - window_start < window)
-      inverse[targets[i]] = static_cast<unsigned>(place);
+    if (place < indices.count && targets[i] >= window_start && targets[i] - window_start < window) {
+      asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(__cvta_generic_to_global(inverse + targets[i])),
+                   "r"(static_cast<unsigned>(place))
+                   : "memory");
+    }
   }
 }
 
