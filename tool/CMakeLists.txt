@@ -31,7 +31,7 @@ function(warpmem_module name)
   target_link_libraries(warpmem_${name} PUBLIC fmt::fmt ${module_LINK})
 endfunction()
 
-foreach(module support ptx sass executor model profile rules render core cudart lone cli)
+foreach(module support ptx sass executor model profile hazards rules render core cudart lone cli)
   add_subdirectory(${module})
 endforeach()
 
@@ -39,7 +39,7 @@ endforeach()
 # shares a precompiled header, which serves only code with its own flags.
 target_precompile_headers(warpmem_support PRIVATE ${common_headers})
 target_compile_options(warpmem_support PRIVATE $<$<CONFIG:Release>:-O1>)
-foreach(target sass profile rules render core cudart cudart12 cudart13 signature lone)
+foreach(target sass profile hazards rules render core cudart cudart12 cudart13 signature lone)
   target_precompile_headers(warpmem_${target} REUSE_FROM warpmem_support)
   target_compile_options(warpmem_${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
@@ -51,7 +51,8 @@ target_compile_options(warpmem_ptx PRIVATE $<$<CONFIG:Release>:-O2>)
 
 # The files of a module instantiate the same templates, so they compile faster as one.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
-  set_target_properties(warpmem_support warpmem_sass warpmem_model warpmem_profile warpmem_rules
+  set_target_properties(warpmem_support warpmem_sass warpmem_model warpmem_profile warpmem_hazards
+                        warpmem_hazards_hot warpmem_rules
                         warpmem_render warpmem_core warpmem_cudart warpmem
                         PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()

@@ -8,6 +8,7 @@
 
 #include "cli/report_file.hpp"
 #include "cli/supervisor.hpp"
+#include "render/hazards.hpp"
 #include "support/printable.hpp"
 
 namespace warpmem::cli {
@@ -48,19 +49,26 @@ prepared_program prepare(const program_options& program, const explain_options& 
   }
 }
 
-// The reports that the user asked for beside the terminal's.
+// The reports that the user asked for beside the terminal's. `Parts` are what their formats take.
+template <class... Parts>
 class outputs {
  public:
   enum kind : bool { files, streams };
+  struct request {
+    const char* flag;
+    std::string path;  // empty for none
+    void (*format)(Parts..., const render::text_sink&);
+  };
 
-  outputs(const program_options& program, const explain_options& options) {
-    std::vector<std::string> inputs = program.inputs;
+  // `inputs` may name files that are read, apart from the program's own.
+  outputs(const program_options& program, std::vector<std::string> inputs, const std::array<request, 2>& requests) {
+    inputs.insert(inputs.end(), program.inputs.begin(), program.inputs.end());
     inputs.insert(inputs.end(), program.arguments.begin(), program.arguments.end());
-    inputs.insert(inputs.end(), options.lone.arguments.begin(), options.lone.arguments.end());
-    if (!options.json.empty()) outputs_.emplace_back(options.json, inputs, render::json);
-    if (!options.html.empty()) outputs_.emplace_back(options.html, inputs, render::html);
+    for (const request& each : requests) {
+      if (!each.path.empty()) outputs_.emplace_back(each, inputs);
+    }
     if (outputs_.size() == 2 && outputs_[0].file.is_same_as(outputs_[1].file))
-      throw failure("--json and --html name the same file");
+      throw failure(fmt::format("{} and {} name the same file", requests[0].flag, requests[1].flag));
   }
 
   void check_unread() const {
@@ -68,12 +76,11 @@ class outputs {
   }
 
   // One that fails adds to `problems`, and does not lose the others.
-  void write(kind wanted, const render::report& report, rules::source_files& sources,
-             std::vector<std::string>& problems) const {
+  void write(kind wanted, Parts... parts, std::vector<std::string>& problems) const {
     for (const output& each : outputs_) {
       if (each.file.is_stream() != (wanted == streams)) continue;
       try {
-        each.file.write([&](const render::text_sink& sink) { each.format(report, sources, sink); });
+        each.file.write([&](const render::text_sink& sink) { each.format(parts..., sink); });
       } catch (const failure& problem) {
         problems.emplace_back(problem.what());
       }
@@ -82,13 +89,17 @@ class outputs {
 
  private:
   struct output {
-    output(const std::string& path, const std::vector<std::string>& inputs, decltype(&render::json) format)
-        : file(path, inputs), format(format) {}
+    output(const request& asked, const std::vector<std::string>& inputs)
+        : file(asked.path, inputs), format(asked.format) {}
     report_file file;
-    decltype(&render::json) format;
+    decltype(request::format) format;
   };
   std::deque<output> outputs_;
 };
+
+std::uint64_t half_of_host_memory() {
+  return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 2;
+}
 
 void close_run(const support::run_outcome& outcome) {
   for (const std::string& remark : render::closing_remarks(outcome)) support::print_message(remark);
@@ -105,8 +116,36 @@ int run(const program_options& program) {
   return outcome.status;
 }
 
+int check(program_options program, const check_options& options) {
+  using check_outputs = outputs<const support::run_outcome&>;
+  hazard_log log{suppressions(options.suppressions)};
+  const check_outputs reports(
+      program, options.suppressions,
+      {{{"--json", options.json, render::hazards_json}, {"--sarif", options.sarif, render::hazards_sarif}}});
+  // For the lines of the host's accesses and calls.
+  if (is_source_file(program.inputs.at(0))) program.nvcc_flags.insert(program.nvcc_flags.begin(), "-Xcompiler=-g1");
+  std::optional<workspace> scratch(std::in_place);
+  const prepared_program prepared = prepare_program(program, scratch->folder.path());
+  reports.check_unread();
+  const check_request request{log, options.max_mebibytes != 0 ? options.max_mebibytes << 20 : half_of_host_memory(),
+                              options.is_strict};
+  const support::run_outcome outcome = supervise(prepared, program, scratch->folder.path(), &request);
+
+  std::vector<std::string> problems;
+  reports.write(check_outputs::files, outcome, problems);
+  // What follows may wait for a reader, so Ctrl-C must work again.
+  scratch.reset();
+  reports.write(check_outputs::streams, outcome, problems);
+  for (const std::string& each : problems) support::print_message(each);
+  close_run(outcome);
+  if (!problems.empty()) return support::exit_status::error;
+  return has_failed_check(outcome) ? support::exit_status::fault : outcome.status;
+}
+
 int explain(const program_options& program, const explain_options& options) {
-  const outputs reports(program, options);
+  using explain_outputs = outputs<const render::report&, rules::source_files&>;
+  const explain_outputs reports(program, options.lone.arguments,
+                                {{{"--json", options.json, render::json}, {"--html", options.html, render::html}}});
   std::optional<workspace> scratch(std::in_place);
   const std::filesystem::path& folder = scratch->folder.path();
   const prepared_program prepared = prepare(program, options, folder);
@@ -119,11 +158,11 @@ int explain(const program_options& program, const explain_options& options) {
   rules::source_files sources;
   const render::report report(journal, outcome, sources);
   std::vector<std::string> problems;
-  reports.write(outputs::files, report, sources, problems);
+  reports.write(explain_outputs::files, report, sources, problems);
   // What follows may wait for a reader, so Ctrl-C must work again.
   scratch.reset();
   std::fputs(render::terminal(report, sources, {wants_colour(), options.show_ptx}).c_str(), stderr);
-  reports.write(outputs::streams, report, sources, problems);
+  reports.write(explain_outputs::streams, report, sources, problems);
   for (const std::string& each : problems) support::print_message(each);
   close_run(outcome);
 

@@ -1,4 +1,4 @@
-// The commands `run`, `explain` and `rules`. Each returns the exit status, or throws failure or interrupted.
+// The commands `run`, `check`, `explain` and `rules`. Each returns the exit status, or throws failure or interrupted.
 #pragma once
 
 #include "cli/lone_kernel.hpp"
@@ -14,7 +14,15 @@ struct explain_options {
   lone::launch_options lone;  // used if it has a name
 };
 
+struct check_options {
+  std::string json, sarif;  // paths; empty for none
+  std::vector<std::string> suppressions;
+  bool is_strict = false;
+  std::uint64_t max_mebibytes = 0;  // 0 for half of the host's memory
+};
+
 int run(const program_options& program);
+int check(program_options program, const check_options& options);
 int explain(const program_options& program, const explain_options& options);
 
 // Lists the rules if `name` is empty.

@@ -23,6 +23,17 @@ constexpr const char* run_examples = R"(Examples:
 Exit status: the program's own, or 121 if a kernel faulted, 122 if the program needs something
 unsupported, and 125 for a usage, compile or internal error.)";
 
+constexpr const char* check_examples = R"(Examples:
+  warpmem check app.cu -- input.txt
+  warpmem check ./app --sarif hazards.sarif --suppressions accepted.txt
+  warpmem check ctest -- --test-dir build
+
+The kinds are race, stream-order, proxy-fence, non-coherent, uninitialised and divergent-barrier.
+To silence one on a line, add the comment // warpmem: allow(KIND)
+A file of suppressions has lines such as race:app.cu:12 and uninitialised:my_kernel
+
+Exit status: as for run, or 121 if there is a hazard or a fault in any process.)";
+
 constexpr const char* explain_examples = R"(Examples:
   warpmem explain app.cu -- input.txt
   warpmem explain ./bench --only gemm --launches 1 --html report.html
@@ -108,9 +119,25 @@ void add_program_options(CLI::App& command, program_options& options) {
   pass_on("-l", "NAME", "Link a library");
 }
 
+const CLI::Validator filled([](const std::string& text) { return text.empty() ? "it is empty" : ""; }, "");
+
+void add_check_options(CLI::App& command, check_options& options) {
+  command.option_defaults()->group("Checks");
+  command.add_flag("--strict", options.is_strict, "Also report threads that store the same value");
+  command.add_option("--suppressions", options.suppressions, "Silence the reports that FILE lists; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false)
+      ->check(filled);
+  command
+      .add_option("--max-memory", options.max_mebibytes, "Stop if the checks need more (default: half of the host's)")
+      ->type_name("MiB")
+      ->check(CLI::Range(1, 1 << 30).description(""));
+  command.add_option("--json", options.json, "Also write the reports as JSON")->type_name("FILE")->check(filled);
+  command.add_option("--sarif", options.sarif, "Also write the reports as SARIF")->type_name("FILE")->check(filled);
+}
+
 void add_explain_options(CLI::App& command, explain_options& options) {
   const auto positive = CLI::Range(std::int64_t{1}, INT64_MAX).description("");
-  const CLI::Validator filled([](const std::string& text) { return text.empty() ? "it is empty" : ""; }, "");
   command.option_defaults()->group("Report");
   command.add_option("--json", options.json, "Also write the report as JSON")->type_name("FILE")->check(filled);
   command.add_option("--html", options.html, "Also write the report as one page")->type_name("FILE")->check(filled);
@@ -145,7 +172,7 @@ void add_explain_options(CLI::App& command, explain_options& options) {
 }
 
 int dispatch(const std::vector<std::string>& words) {
-  CLI::App app("Runs CUDA programs with no GPU, and says which lines waste memory traffic.", "warpmem");
+  CLI::App app("Runs CUDA programs with no GPU, and says which lines are wrong or waste memory traffic.", "warpmem");
   app.set_version_flag("--version", "warpmem " WARPMEM_VERSION);
   app.require_subcommand(1);
 
@@ -153,6 +180,13 @@ int dispatch(const std::vector<std::string>& words) {
   CLI::App& run_command = *app.add_subcommand("run", "Run a CUDA program with no GPU, checking every access");
   add_program_options(run_command, options);
   run_command.footer(std::string(shared_notes) + run_examples);
+
+  check_options checking;
+  CLI::App& check_command =
+      *app.add_subcommand("check", "Run it, and also find races, uninitialised reads and work out of stream order");
+  add_program_options(check_command, options);
+  add_check_options(check_command, checking);
+  check_command.footer(std::string(shared_notes) + check_examples);
 
   explain_options explaining;
   CLI::App& explain_command = *app.add_subcommand("explain", "Run it, then report each source line's memory traffic");
@@ -173,6 +207,7 @@ int dispatch(const std::vector<std::string>& words) {
     throw support::failure(std::string(error.what()) + "\nRun with --help for the usage.");
   }
 
+  if (check_command) return check(options, checking);
   if (explain_command) return explain(options, explaining);
   if (rules_command) return describe_rules(rule_name);
   return run(options);

@@ -1,4 +1,4 @@
-// The file of --json or --html. Writing it must never cost the user another file.
+// The file of --json, --html or --sarif. Writing it must never cost the user another file.
 #pragma once
 
 #include <filesystem>

@@ -23,7 +23,8 @@ void require_processor() {
 
 class supervisor {
  public:
-  explicit supervisor(const std::filesystem::path& folder) : folder_(folder), listener_(folder) {}
+  supervisor(const std::filesystem::path& folder, const check_request* checks)
+      : folder_(folder), checks_(checks), listener_(folder) {}
 
   support::run_outcome run(const std::vector<std::string>& command, const support::environment& variables) {
     try {
@@ -65,8 +66,12 @@ class supervisor {
   }
 
   void handle(const support::stop& stop, const support::incoming_call&) {
-    outcome_.stops.push_back({stop.status, stop.report, stop.process != program_});
+    outcome_.stops.push_back({stop.status, stop.report, stop.process != program_, stop.is_assertion});
     support::print_message(stop.report);
+  }
+
+  void handle(const support::hazard& found, const support::incoming_call&) {
+    if (checks_ != nullptr) checks_->log.add(found, outcome_);
   }
 
   // In a copy of this process, so that a program's children do not wait for each other's kernels.
@@ -86,6 +91,7 @@ class supervisor {
   }
 
   std::filesystem::path folder_;
+  const check_request* checks_;
   std::filesystem::path ptxas_ = find_ptxas();
   support::listener listener_;
   pid_t program_ = 0;
@@ -96,7 +102,7 @@ class supervisor {
 }  // namespace
 
 support::run_outcome supervise(const prepared_program& program, const program_options& options,
-                               const std::filesystem::path& folder) {
+                               const std::filesystem::path& folder, const check_request* checks) {
   require_processor();
   support::environment variables = program.variables;
   variables[support::variable::emulated] = "1";
@@ -105,8 +111,11 @@ support::run_outcome supervise(const prepared_program& program, const program_op
   variables[support::variable::threads] = std::to_string(options.threads);
   variables[support::variable::folder] = folder;
   variables[support::variable::errors] = support::identity_of(STDERR_FILENO);
+  variables[support::variable::check_bytes] = std::to_string(checks != nullptr ? checks->max_bytes : 0);
+  variables[support::variable::strict] = checks != nullptr && checks->is_strict ? "1" : "0";
 
-  support::run_outcome outcome = supervisor(folder).run(program.command, variables);
+  support::run_outcome outcome = supervisor(folder, checks).run(program.command, variables);
+  outcome.is_checked = checks != nullptr;
   outcome.calls_runtime = program.calls_runtime;
   if (outcome.status == 128 + SIGSEGV) {
     support::print_message(

@@ -26,6 +26,8 @@ std::uint64_t number(const char* name) { return std::strtoull(variable(name).c_s
   if (const support::gpu* chosen = support::find_gpu(number(support::variable::architecture))) settings.gpu = chosen;
   settings.max_instructions = number(support::variable::max_instructions);
   settings.threads = number(support::variable::threads);
+  settings.check_bytes = number(support::variable::check_bytes);
+  settings.is_strict = number(support::variable::strict) != 0;
 }
 
 }  // namespace
@@ -38,9 +40,9 @@ support::assembly ask_command(const support::assembly_request& request) {
   return support::ask(command().folder, request).value_or(support::assembly{"ptxas could not be run", {}, {}});
 }
 
-void report_stop(int status, const std::string& report) {
+void report_stop(int status, const std::string& report, bool is_assertion) {
   try {
-    const bool told = support::tell(command().folder, support::stop{getpid(), status, report});
+    const bool told = support::tell(command().folder, support::stop{getpid(), status, report, is_assertion});
     // A death test reads this process's own output, where a GPU would have put an assertion's text, file and function.
     if (!told || support::identity_of(STDERR_FILENO) != command().errors) support::print_message(report);
   } catch (const std::bad_alloc&) {

@@ -15,6 +15,8 @@ struct command_settings {
   const support::gpu* gpu = &support::default_gpu;
   std::uint64_t max_instructions = 0;
   unsigned threads = 0;
+  std::uint64_t check_bytes = 0;  // 0 unless the command is `check`
+  bool is_strict = false;
 };
 const command_settings& command();
 
@@ -22,6 +24,6 @@ void tell_command(const support::message& news);
 support::assembly ask_command(const support::assembly_request& request);
 
 // Has the command print why this process ends, or prints it if the command is gone.
-void report_stop(int status, const std::string& report);
+void report_stop(int status, const std::string& report, bool is_assertion);
 
 }  // namespace warpmem::core

@@ -2,8 +2,12 @@
 
 #include <cstring>
 
+#include "core/checks.hpp"
+
 namespace warpmem::core {
 namespace {
+
+thread_local bool last_transfer_had_host_memory = false;
 
 // One side of a copy.
 struct box {
@@ -20,6 +24,14 @@ struct box {
       return found->contains(address, span) ? found->host + (address - found->address) : nullptr;
     }
     return must_be_on_device || executor::is_device_address(address) ? nullptr : reinterpret_cast<std::byte*>(address);
+  }
+
+  [[nodiscard]] bool is_host_memory() const {
+    const executor::allocation* found = state().device.memory().find(address);
+    return found == nullptr || found->is_host_visible();
+  }
+  [[nodiscard]] hazards::memory_box with(const cudaExtent& size) const {
+    return {address, size.width, size.height, size.depth, pitch, slice};
   }
 
   // A graph may run after its memory has gone, and so may work that a host function held back.
@@ -78,12 +90,27 @@ void copy_rows(const box& to, const box& from, const cudaExtent& size) {
   }
 }
 
+void run_copy(const box& to, const box& from, const cudaExtent& size) {
+  hazards::checker* active = checks();
+  if (active == nullptr || to.bytes() == nullptr || from.bytes() == nullptr) return copy_rows(to, from, size);
+  active->transfer(to.with(size), from.with(size), [&] { copy_rows(to, from, size); });
+}
+
+void fill_rows(const box& to, const cudaMemsetParams& fill) {
+  const std::size_t element = fill.elementSize, width = fill.width * element;
+  std::byte* row = to.live_bytes();
+  for (std::size_t y = 0; y < fill.height; ++y, row += fill.pitch) {
+    if (element == 1) std::memset(row, static_cast<int>(fill.value), width);
+    for (std::size_t x = 0; element > 1 && x < width; x += element) std::memcpy(row + x, &fill.value, element);
+  }
+}
+
 // A copy from pageable memory has read it when the call returns, even if the stream is held back.
 work staged_copy(const box& to, const box& from, const cudaExtent& size) {
   const auto stage = std::make_shared<std::vector<std::byte>>(size.width * size.height * size.depth);
   const box staged = make_box({stage->data(), size.width, size.width, size.height}, {}, size, false);
   copy_rows(staged, from, size);
-  return [stage, to, staged, size] { copy_rows(to, staged, size); };
+  return [stage, to, staged, size] { run_copy(to, staged, size); };
 }
 
 // An update of a graph may change the length of a single row, and nothing else of a box's size.
@@ -114,7 +141,7 @@ cudaError_t prepare_copy(const cudaMemcpy3DParms& copy, operation& made) {
   }
   const box from = source_of(copy), to = target_of(copy);
   if (!is_copyable(from) || !is_copyable(to)) return cudaErrorInvalidValue;
-  made = operation::of(cudaGraphNodeTypeMemcpy, [=] { copy_rows(to, from, size); });
+  made = operation::of(cudaGraphNodeTypeMemcpy, [=] { run_copy(to, from, size); });
   return give(&made.shape, shape_of(size));
 }
 
@@ -127,11 +154,9 @@ cudaError_t prepare_fill(const cudaMemsetParams& fill, operation& made) {
     return cudaErrorInvalidValue;
   }
   made = operation::of(cudaGraphNodeTypeMemset, [=] {
-    std::byte* row = to.live_bytes();
-    for (std::size_t y = 0; y < fill.height; ++y, row += fill.pitch) {
-      if (element == 1) std::memset(row, static_cast<int>(fill.value), width);
-      for (std::size_t x = 0; element > 1 && x < width; x += element) std::memcpy(row + x, &fill.value, element);
-    }
+    hazards::checker* active = checks();
+    if (active == nullptr || to.bytes() == nullptr) return fill_rows(to, fill);
+    active->transfer(to.with(size), std::nullopt, [&] { fill_rows(to, fill); });
   });
   return give(&made.shape, shape_of(size));
 }
@@ -141,13 +166,20 @@ cudaError_t submit_copy(const cudaMemcpy3DParms& copy, cudaStream_t in) {
   operation what;
   if (const cudaError_t status = prepare_copy(copy, what); status != cudaSuccess) return status;
   const stream* target = find_stream(in);
-  if (is_idle() || target == nullptr || target->is_capturing()) return submit(in, std::move(what));
+  if (target == nullptr || target->is_capturing()) return submit(in, std::move(what));
 
   const box from = source_of(copy), to = target_of(copy);
-  if (from.is_pageable()) what.steps = {{staged_copy(to, from, copy.extent)}};
+  last_transfer_had_host_memory = from.is_host_memory() || to.is_host_memory();
+  const bool is_held_back = !is_idle();
+  if (is_held_back && from.is_pageable()) what.steps = {{staged_copy(to, from, copy.extent)}};
   const cudaError_t status = submit(in, std::move(what));
-  return status == cudaSuccess && to.is_pageable() ? finish_stream(in) : status;
+  if (status != cudaSuccess || !to.is_pageable()) return status;
+  if (is_held_back) return finish_stream(in);
+  note_finished(in);
+  return status;
 }
+
+bool last_transfer_blocks() { return last_transfer_had_host_memory; }
 
 cudaError_t submit_fill(const cudaPitchedPtr& to, int value, const cudaExtent& size, cudaStream_t in) {
   if (is_empty(size)) return cudaSuccess;
@@ -155,6 +187,7 @@ cudaError_t submit_fill(const cudaPitchedPtr& to, int value, const cudaExtent& s
   if ((!is_one_row(size) && check_layout(to, {}, size) != cudaSuccess) || whole.bytes() == nullptr) {
     return cudaErrorInvalidValue;
   }
+  last_transfer_had_host_memory = whole.is_host_memory();
   // A graph gets a node for each slice, as on a GPU.
   cudaError_t status = cudaSuccess;
   for (std::size_t z = 0; z < size.depth && status == cudaSuccess; ++z) {

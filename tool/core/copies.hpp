@@ -16,5 +16,8 @@ cudaError_t submit_fill(const cudaPitchedPtr& to, int value, const cudaExtent& s
 // A copy of `height` rows of `width` bytes.
 cudaMemcpy3DParms flat_copy(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch, std::size_t width,
                             std::size_t height, cudaMemcpyKind kind);
+// Whether a GPU would wait in the blocking twin of this thread's last copy or fill. It does not if only device memory
+// is involved.
+bool last_transfer_blocks();
 
 }  // namespace warpmem::core

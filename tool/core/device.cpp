@@ -66,6 +66,7 @@ device_state::device_state() : gpu(*command().gpu) {
   device.settings.max_instructions = command().max_instructions;
   device.settings.threads = command().threads;
   device.settings.on_print = hold_printed;
+  device.settings.places_registers = command().check_bytes != 0;
   pthread_atfork([] { global<printed_lock>().lock(); }, [] { global<printed_lock>().unlock(); }, start_child_of_fork);
   std::atexit(finish);
 }
@@ -83,6 +84,8 @@ cudaError_t enter(cudaError_t (*body)(const void*), const void* closure) {
     return body(closure);
   } catch (const call_error& error) {
     return error.status;
+  } catch (const executor::assertion& error) {
+    stop_process(support::exit_status::fault, error.what(), true);
   } catch (const executor::fault& error) {
     stop_process(support::exit_status::fault, error.what());
   } catch (const executor::unsupported& error) {
@@ -103,12 +106,12 @@ void flush_printed() {
   text.clear();
 }
 
-void stop_process(int status, const std::string& message) {
+void stop_process(int status, const std::string& message, bool is_assertion) {
   std::cout.flush();
   finish();
   std::fflush(stdout);
   std::fflush(stderr);
-  report_stop(status, message);
+  report_stop(status, message, is_assertion);
   // Flushes the other files as exit() does. fflush(nullptr) would wait for a thread that is blocked reading one.
   fcloseall();
   // The program's destructors would call back into a device that is in no state to answer.

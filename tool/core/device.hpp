@@ -57,7 +57,7 @@ cudaError_t give(T* result, const Value& value) {
 // As with a GPU, what kernels print appears when the host next waits for the device.
 void flush_printed();
 
-[[noreturn]] void stop_process(int status, const std::string& message);
+[[noreturn]] void stop_process(int status, const std::string& message, bool is_assertion = false);
 [[noreturn]] void stop_unsupported_call(const std::string& name);
 
 }  // namespace warpmem::core

@@ -4,13 +4,14 @@
 #include <optional>
 
 #include "core/capture.hpp"
+#include "core/checks.hpp"
 
 namespace warpmem::core {
 namespace {
 
 struct event {
   unsigned flags = 0;
-  std::shared_ptr<ticket> reached = std::make_shared<ticket>();
+  std::shared_ptr<event_record> last = std::make_shared<event_record>();
   std::optional<std::chrono::steady_clock::time_point> time{};
   capture_point captured{};  // if that is where it was last recorded
 };
@@ -31,11 +32,11 @@ step record_step(cudaEvent_t handle, const event& recorded) {
     // A graph's record replaces a place in a capture that is over.
     if (found->captured.within != nullptr && found->captured.within->has_ended()) found->captured = {};
   };
-  return {.run = stamp, .records = recorded.reached};
+  return {.run = stamp, .records = recorded.last};
 }
 
 step wait_step(const event& awaited) {
-  return {.run = [] {}, .awaits = awaited.reached};
+  return {.run = [] {}, .awaits = awaited.last};
 }
 
 // A place in a capture is never reached, even once the graph runs.
@@ -89,7 +90,7 @@ cudaError_t wait_for_event(cudaStream_t in, cudaEvent_t handle, unsigned flags) 
       }
       if (awaited.captured.within != nullptr) return follow_captured(waiting, awaited.captured);
       if (waiting.is_capturing()) {
-        const bool was_recorded = awaited.time || *awaited.reached != nullptr;
+        const bool was_recorded = awaited.time || awaited.last->reached != nullptr;
         return was_recorded ? refuse_work(in, cudaErrorStreamCaptureIsolation) : cudaSuccess;
       }
       enqueue(waiting, wait_step(awaited));
@@ -101,7 +102,10 @@ cudaError_t wait_for_event(cudaStream_t in, cudaEvent_t handle, unsigned flags) 
 cudaError_t synchronize_event(cudaEvent_t handle) {
   return with_event(handle, [](const event& awaited) {
     const cudaError_t status = check_observable(awaited);
-    if (status == cudaSuccess) wait_for({*awaited.reached});
+    if (status != cudaSuccess) return status;
+    const event_record last = *awaited.last;
+    wait_for({last.reached});
+    note_wait(last.point);
     return status;
   });
 }
@@ -110,7 +114,9 @@ cudaError_t query_event(cudaEvent_t handle) {
   return with_event(handle, [](const event& asked) {
     if (const cudaError_t status = check_observable(asked); status != cudaSuccess) return status;
     flush_printed();
-    return has_ended(*asked.reached) ? cudaSuccess : cudaErrorNotReady;
+    if (!has_ended(asked.last->reached)) return cudaErrorNotReady;
+    note_wait(asked.last->point);
+    return cudaSuccess;
   });
 }
 
@@ -121,7 +127,7 @@ cudaError_t elapsed_time(float* milliseconds, cudaEvent_t start, cudaEvent_t end
         if (const cudaError_t status = check_not_captured(*each); status != cudaSuccess) return status;
       }
       if (((first.flags | last.flags) & cudaEventDisableTiming) != 0) return cudaErrorInvalidResourceHandle;
-      if (!has_ended(*first.reached) || !has_ended(*last.reached)) return cudaErrorNotReady;
+      if (!has_ended(first.last->reached) || !has_ended(last.last->reached)) return cudaErrorNotReady;
       if (!first.time || !last.time) return cudaErrorInvalidResourceHandle;
       return give(milliseconds, std::chrono::duration<float, std::milli>(*last.time - *first.time).count());
     });

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "core/checks.hpp"
 #include "core/command.hpp"
 #include "profile/recorder.hpp"
 #include "support/printable.hpp"
@@ -31,6 +32,7 @@ void show_progress(const executor::launch_progress& progress) {
 
 struct observers {
   observers() {
+    if (hazards::checker* active = checks()) all.push_back(&active->observer());
     const std::optional<profile::settings> chosen = profile::recording_settings(command().folder);
     if (!chosen) return;
     recorder = profile::make_recorder(

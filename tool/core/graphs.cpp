@@ -74,8 +74,20 @@ cudaError_t replace_kernel(graph_node& node, const launch_request& launch) {
 // All of a graph's work as one operation.
 operation flatten(const graph& source) {
   operation whole{cudaGraphNodeTypeGraph};
+  std::vector<std::vector<std::size_t>> ends;  // by node: the steps after which it is over
   for (const graph_node& each : source.nodes) {
-    whole.steps.insert(whole.steps.end(), each.what.steps.begin(), each.what.steps.end());
+    std::vector<std::size_t> before, own;
+    for (const std::size_t node : each.dependencies) before.insert(before.end(), ends[node].begin(), ends[node].end());
+    std::ranges::sort(before);
+    before.erase(std::ranges::unique(before).begin(), before.end());
+    const std::size_t first = whole.steps.size();
+    for (const step& inner : each.what.steps) {
+      own.push_back(whole.steps.size());
+      std::vector<std::size_t>& follows = whole.steps.emplace_back(inner).follows;
+      for (std::size_t& position : follows) position += first;
+      if (follows.empty()) follows = before;
+    }
+    ends.push_back(own.empty() ? std::move(before) : std::move(own));
   }
   return whole;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/capture.hpp"
+#include "core/checks.hpp"
 #include "core/pools.hpp"
 #include "core/properties.hpp"
 
@@ -31,6 +32,7 @@ cudaError_t allocate_now(void** pointer, std::size_t size, memory_kind kind) {
 cudaError_t release_now(void* pointer, memory_kind kind) {
   const cudaError_t status = check_unsafe_call();
   if (status != cudaSuccess || pointer == nullptr) return status;
+  if (is_from_pool(pointer)) check_unwaited_free(pointer);
   wait_for_all();
   return release(pointer, kind);
 }

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/capture.hpp"
+#include "core/checks.hpp"
 #include "core/memory.hpp"
 
 namespace warpmem::core {
@@ -96,6 +97,11 @@ cudaError_t allocate_in_stream(void** pointer, std::size_t size, cudaMemPool_t f
       pools().allocations[*pointer] = {target.is_capturing() ? nullptr : from, size};
       if (target.is_capturing()) return capture_work(target, {cudaGraphNodeTypeMemAlloc});
       source.bytes_in_use += size;
+      if (hazards::checker* active = checks()) {
+        enqueue(target, {[active, address = reinterpret_cast<std::uint64_t>(*pointer)] {
+                  active->allocate_in_stream(address);
+                }});
+      }
       return cudaSuccess;
     });
   });
@@ -109,7 +115,11 @@ cudaError_t free_in_stream(void* pointer, cudaStream_t in) {
     if (!is_freeable(pointer, executor::memory_kind::device)) return cudaErrorInvalidValue;
     if (!target.is_capturing()) {
       return_to_pool(pointer);
-      enqueue(target, {[pointer] { release(pointer, executor::memory_kind::device); }});
+      enqueue(target, {[pointer] {
+                if (hazards::checker* active = checks())
+                  active->free_in_stream(reinterpret_cast<std::uint64_t>(pointer), "cudaFreeAsync");
+                release(pointer, executor::memory_kind::device);
+              }});
       return cudaSuccess;
     }
     const auto found = pools().allocations.find(pointer);
@@ -117,6 +127,8 @@ cudaError_t free_in_stream(void* pointer, cudaStream_t in) {
     return belongs_to_graph ? capture_work(target, {cudaGraphNodeTypeMemFree}) : cudaErrorInvalidValue;
   });
 }
+
+bool is_from_pool(const void* pointer) { return pools().allocations.contains(pointer); }
 
 void return_to_pool(const void* pointer) {
   const auto entry = pools().allocations.extract(pointer);

@@ -19,5 +19,6 @@ cudaError_t free_in_stream(void* pointer, cudaStream_t in);
 void return_to_pool(const void* pointer);
 // The same for all, at a reset of the device.
 void empty_pools();
+bool is_from_pool(const void* pointer);
 
 }  // namespace warpmem::core

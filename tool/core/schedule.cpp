@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/checks.hpp"
 #include "core/device.hpp"
 
 namespace warpmem::core {
@@ -102,6 +103,7 @@ void wait_for(const std::vector<ticket>& awaited) {
 void wait_for_all() {
   const std::list<ticket>& unfinished = global<job_queue>().unfinished;
   wait_for({unfinished.begin(), unfinished.end()});
+  if (hazards::checker* active = checks()) active->host_waited_for_all();
 }
 
 }  // namespace warpmem::core

@@ -6,6 +6,8 @@
 #include <memory>
 #include <vector>
 
+#include "hazards/stream_point.hpp"
+
 namespace warpmem::core {
 
 using work = std::function<void()>;
@@ -14,11 +16,19 @@ using work = std::function<void()>;
 struct job;
 using ticket = std::shared_ptr<job>;
 
+// An event's latest record.
+struct event_record {
+  ticket reached;
+  hazards::stream_point point;  // for the checks
+};
+
 struct step {
   work run;
   bool is_host_function = false;
-  // For an event's record or wait, which take effect when they are issued: the event's latest record.
-  std::shared_ptr<ticket> records{}, awaits{};
+  // For an event's record or wait, which take effect when they are issued.
+  std::shared_ptr<event_record> records{}, awaits{};
+  // In a graph: the earlier steps that it depends on. They all run in order, so only the checks care.
+  std::vector<std::size_t> follows{};
 };
 
 ticket schedule(step what, std::vector<ticket> after);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/capture.hpp"
+#include "core/checks.hpp"
 #include "core/properties.hpp"
 
 namespace warpmem::core {
@@ -15,7 +16,13 @@ struct stream_table : handle_table<cudaStream_t, stream> {
   // The latest work of each blocking stream, destroyed or not, that the legacy stream does not yet follow.
   std::map<cudaStream_t, ticket> blocking_work;
 
-  stream_table() { legacy->is_legacy = true; }
+  hazards::stream_point blocking_point;  // after all the work of blocking streams
+  unsigned numbered = 0;
+
+  stream_table() {
+    legacy->is_legacy = true;
+    legacy->name = "the default stream";
+  }
 
   stream& create(unsigned flags, int priority) {
     cudaStream_t handle = add({.flags = flags});
@@ -61,12 +68,40 @@ cudaError_t check_observable(const stream& target) {
   return status != cudaSuccess ? status : check_unsafe_call();
 }
 
+// As work_before(), for the checks.
+hazards::stream_point point_before(const stream& target) {
+  hazards::stream_point before = target.point;
+  if (target.is_blocking()) before.done.join(streams().legacy->point.done);
+  if (target.is_legacy) before.done.join(streams().blocking_point.done);
+  return before;
+}
+
+void place_for_checks(stream& target, step& what, hazards::stream_point* branch) {
+  hazards::stream_point point = branch != nullptr ? *branch : point_before(target);
+  if (what.awaits != nullptr) point.done.join(what.awaits->point.done);
+  point = check_in_order(what, point, {target.name, branch != nullptr});
+  if (what.records != nullptr) what.records->point = point;
+  if (branch != nullptr) *branch = point;
+  point.done.join(target.point.done);
+  target.point = point;
+  if (target.is_blocking()) streams().blocking_point.done.join(point.done);
+}
+
+void wait_for_stream(const stream& target) {
+  const hazards::stream_point awaited = point_before(target);
+  wait_for(work_before(target));
+  note_wait(awaited);
+}
+
 }  // namespace
 
 stream* find_stream(cudaStream_t handle) {
   if (handle == nullptr || handle == cudaStreamLegacy) return streams().legacy;
   if (handle != cudaStreamPerThread) return streams().find(handle);
-  if (per_thread_stream == nullptr) per_thread_stream = &streams().create(0, lowest_priority);
+  if (per_thread_stream == nullptr) {
+    per_thread_stream = &streams().create(0, lowest_priority);
+    per_thread_stream->name = "a thread's default stream";
+  }
   return per_thread_stream;
 }
 
@@ -90,12 +125,13 @@ std::vector<ticket> work_before(const stream& target) {
   return before;
 }
 
-ticket enqueue(stream& target, step what) {
+ticket enqueue(stream& target, step what, hazards::stream_point* branch) {
+  if (checks() != nullptr) place_for_checks(target, what, branch);
   std::vector<ticket> before = work_before(target);
-  if (what.awaits != nullptr) before.push_back(*what.awaits);
-  const std::shared_ptr<ticket> record = std::move(what.records);
+  if (what.awaits != nullptr) before.push_back(what.awaits->reached);
+  const std::shared_ptr<event_record> record = std::move(what.records);
   target.last = schedule(std::move(what), std::move(before));
-  if (record != nullptr) *record = target.last;
+  if (record != nullptr) record->reached = target.last;
   if (target.is_legacy || is_idle()) streams().blocking_work.clear();
   if (target.is_blocking() && target.last != nullptr) streams().blocking_work[target.handle] = target.last;
   return target.last;
@@ -106,9 +142,13 @@ cudaError_t submit(cudaStream_t handle, operation what) {
     if (const cudaError_t status = check_open(target); status != cudaSuccess) return status;
     if (target.is_capturing()) return capture_work(target, std::move(what));
     ticket first_host_function;
+    const bool has_branches = what.type == cudaGraphNodeTypeGraph && checks() != nullptr;
+    std::vector<hazards::stream_point> branches(has_branches ? what.steps.size() : 0, point_before(target));
     for (step& each : what.steps) {
+      hazards::stream_point* branch = has_branches ? &branches[&each - what.steps.data()] : nullptr;
+      for (std::size_t i = 0; has_branches && i < each.follows.size(); ++i) branch->follow(branches[each.follows[i]]);
       const bool is_first = each.is_host_function && first_host_function == nullptr;
-      const ticket made = enqueue(target, std::move(each));
+      const ticket made = enqueue(target, std::move(each), branch);
       if (is_first) first_host_function = made;
     }
     give_head_start(first_host_function);
@@ -128,7 +168,9 @@ cudaError_t refuse_work(cudaStream_t handle, cudaError_t error) {
 
 cudaError_t create_stream(cudaStream_t* made, unsigned flags, int priority) {
   if (made == nullptr || flags > cudaStreamNonBlocking) return cudaErrorInvalidValue;
-  return give(made, streams().create(flags, priority).handle);
+  stream& created = streams().create(flags, priority);
+  created.name = "stream " + std::to_string(++streams().numbered);
+  return give(made, created.handle);
 }
 
 cudaError_t destroy_stream(cudaStream_t handle) {
@@ -156,23 +198,30 @@ cudaError_t synchronize() {
 cudaError_t synchronize_stream(cudaStream_t handle) {
   return with_stream(handle, [](const stream& found) {
     const cudaError_t status = check_observable(found);
-    if (status == cudaSuccess) wait_for(work_before(found));
+    if (status == cudaSuccess) wait_for_stream(found);
     return status;
   });
 }
 
-cudaError_t finish_stream(cudaStream_t handle) {
-  return with_stream(handle, [](const stream& found) {
-    wait_for(work_before(found));
+cudaError_t finish_stream(cudaStream_t handle, bool is_promised) {
+  return with_stream(handle, [&](const stream& found) {
+    is_promised ? wait_for_stream(found) : wait_for(work_before(found));
     return cudaSuccess;
   });
+}
+
+void note_finished(cudaStream_t handle) {
+  if (const stream* found = find_stream(handle); found != nullptr && !found->is_capturing())
+    note_wait(point_before(*found));
 }
 
 cudaError_t query_stream(cudaStream_t handle) {
   return with_stream(handle, [](const stream& found) {
     if (const cudaError_t status = check_observable(found); status != cudaSuccess) return status;
     flush_printed();
-    return std::ranges::all_of(work_before(found), has_ended) ? cudaSuccess : cudaErrorNotReady;
+    if (!std::ranges::all_of(work_before(found), has_ended)) return cudaErrorNotReady;
+    note_wait(point_before(found));
+    return cudaSuccess;
   });
 }
 

@@ -19,7 +19,9 @@ struct stream {
   unsigned flags = 0;
   std::map<int, cudaLaunchAttributeValue> attributes{};
   ticket last{};
-  capture_point captured{};  // of no capture unless the stream is capturing
+  std::string name{};             // in reports
+  hazards::stream_point point{};  // for the checks
+  capture_point captured{};       // of no capture unless the stream is capturing
 
   [[nodiscard]] bool is_capturing() const { return captured.within != nullptr; }
   [[nodiscard]] bool is_blocking() const { return !is_legacy && (flags & cudaStreamNonBlocking) == 0; }
@@ -45,8 +47,8 @@ cudaError_t submit_uncapturable(cudaStream_t handle, operation what);
 cudaError_t refuse_work(cudaStream_t handle, cudaError_t error);
 // What the next work in the stream would have to wait for.
 std::vector<ticket> work_before(const stream& target);
-// Adds a step to a stream that is not capturing.
-ticket enqueue(stream& target, step what);
+// Adds a step to a stream that is not capturing. `branch` is where it stands in a graph, and becomes its own point.
+ticket enqueue(stream& target, step what, hazards::stream_point* branch = nullptr);
 
 cudaError_t create_stream(cudaStream_t* made, unsigned flags, int priority);
 cudaError_t destroy_stream(cudaStream_t handle);
@@ -56,7 +58,10 @@ void reset_streams();
 cudaError_t synchronize();
 cudaError_t synchronize_stream(cudaStream_t handle);
 // Waits as a blocking copy does, which is safe beside the capture of another stream.
-cudaError_t finish_stream(cudaStream_t handle);
+// Unless a GPU would wait too, the checks do not count on it.
+cudaError_t finish_stream(cudaStream_t handle, bool is_promised = true);
+// Tells the checks that a GPU would have waited here, where all the work has run anyway.
+void note_finished(cudaStream_t handle);
 cudaError_t query_stream(cudaStream_t handle);
 
 cudaError_t get_stream_flags(cudaStream_t handle, unsigned* flags);

@@ -14,7 +14,7 @@ cudaError_t blocking(cudaStream_t in, cudaError_t (*call)(Parameters...), auto..
   return api([&] {
     cudaError_t status = core::with_stream(in, core::check_uncaptured);
     if (status == cudaSuccess) status = call(arguments..., in);
-    return status != cudaSuccess ? status : core::finish_stream(in);
+    return status != cudaSuccess ? status : core::finish_stream(in, core::last_transfer_blocks());
   });
 }
 
@@ -22,8 +22,10 @@ cudaError_t blocking(cudaStream_t in, cudaError_t (*call)(Parameters...), auto..
 template <class... Parameters>
 cudaError_t fill_by_default(cudaStream_t in, cudaError_t (*call)(Parameters...), auto... arguments) {
   return api([&] {
-    const cudaError_t status = core::with_stream(in, core::check_uncaptured);
-    return status != cudaSuccess ? status : call(arguments..., in);
+    cudaError_t status = core::with_stream(in, core::check_uncaptured);
+    if (status == cudaSuccess) status = call(arguments..., in);
+    if (status == cudaSuccess && core::last_transfer_blocks()) core::note_finished(in);
+    return status;
   });
 }
 

@@ -1,6 +1,8 @@
 // What the executor tells an analysis. The executor knows no implementation of this interface.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -17,11 +19,56 @@ struct extent {
   [[nodiscard]] std::uint64_t count() const { return std::uint64_t{x} * y * z; }
 };
 
+// The lanes of a mask, for a range-based for loop.
+struct lanes_of {
+  lane_mask mask;
+  [[nodiscard]] lanes_of begin() const { return *this; }
+  [[nodiscard]] static lanes_of end() { return {0}; }
+  unsigned operator*() const { return std::countr_zero(mask); }
+  void operator++() { mask &= mask - 1; }
+  bool operator==(const lanes_of&) const = default;
+};
+
+// An instruction as it runs, with the places of its registers. A place may serve several registers in turn.
+struct lowered_instruction {
+  struct placed_register {
+    std::string name;
+    std::uint32_t place = 0;
+    std::uint32_t bits = 0;
+    bool is_written = false;
+  };
+  ptx::instruction text;
+  std::vector<placed_register> registers;
+};
+
 // One PTX instruction of a kernel or of a function that it may call.
 struct instruction_site {
   const ptx::module* module = nullptr;
   const ptx::function* function = nullptr;
   const ptx::instruction* instruction = nullptr;
+  std::vector<lowered_instruction> lowered{};  // what runs in its place; only with device_settings::places_registers
+};
+
+// Each shared variable has an address range to itself, so that an overrun cannot land in its neighbour.
+struct shared_variable {
+  static constexpr unsigned address_shift = 18;
+  static constexpr std::size_t dynamic_index = 1;  // among a kernel's variables
+  std::string name;
+  std::uint32_t address = 0;
+  std::uint32_t offset = 0;  // in the block's storage, packed as on a GPU; events give this
+  std::uint32_t size = 0;    // 0 for the dynamic one
+};
+
+// The registers of the call that a warp is running, and the kernel's constants.
+struct warp_registers {
+  // A predicate is one lane_mask. Any other value is 32 lanes of 4 or 8 bytes, and a 128-bit one is two of the latter.
+  template <class T>
+  [[nodiscard]] T* values(std::uint32_t place) const {
+    return reinterpret_cast<T*>(bases[place & 1] + place);
+  }
+
+  std::array<std::byte*, 2> bases{};
+  bool is_traced = false;  // an observer sets this to hear execution_listener::step from the next instruction on
 };
 
 // The pointers and the sites stay valid until the process ends, and are the same for each launch of a kernel.
@@ -33,6 +80,7 @@ struct launch_info {
   std::uint32_t static_shared_bytes = 0;
   std::uint32_t dynamic_shared_bytes = 0;
   unsigned workers = 1;  // memory_event::worker is below this
+  std::span<const shared_variable> shared_variables{};
 };
 
 enum class access_kind : std::uint8_t {
@@ -49,6 +97,9 @@ enum class access_kind : std::uint8_t {
 // One warp's execution of one memory instruction, after its checks have passed. A generic access gives one event for
 // each space that its lanes fall in. Parameters, mbarriers and prefetches give none.
 struct memory_event {
+  // The local address of a call's parameters, when they are reached through a pointer.
+  static constexpr std::uint32_t first_parameter_address = 512 << 10;
+
   std::uint32_t site = 0;
   access_kind kind = access_kind::load;
   ptx::state_space space = ptx::state_space::global;  // global, shared, local or constant
@@ -63,6 +114,56 @@ struct memory_event {
   std::uint32_t call_depth = 0;
   // The sites of the calls that led here, outermost first: call_depth of them.
   const std::uint32_t* call_sites = nullptr;
+  warp_registers* registers = nullptr;
+  // The places of a store's elements, or of an atomic's result, value and replacement.
+  const std::uint32_t* operands = nullptr;
+};
+
+// Some lanes of a warp at an instruction. The members are as in memory_event.
+struct warp_event {
+  std::uint32_t site = 0;
+  lane_mask active = 0;
+  std::uint64_t block = 0;
+  std::uint32_t warp = 0;
+  unsigned worker = 0;
+  std::uint32_t call_depth = 0;
+  const std::uint32_t* call_sites = nullptr;
+  warp_registers* registers = nullptr;
+};
+
+enum class mbarrier_use : std::uint8_t { write, count, arrive, end_phase, pass };
+
+// An asynchronous copy has read its source, written its target, or both.
+struct copy_event {
+  static constexpr std::uint32_t no_mbarrier = UINT32_MAX;
+  std::uint32_t site = 0;
+  std::uint32_t thread = 0;  // that issued it
+  std::uint64_t source = 0, target = 0;
+  std::uint32_t size = 0, source_size = 0;  // the rest is zeros
+  bool is_to_shared = true;                 // from global memory; or else the other way
+  bool has_read = true, has_written = true;
+  std::uint32_t mbarrier = no_mbarrier;  // that it signals; with none, its thread has waited for it
+};
+
+// What orders a launch's accesses, and what becomes of the values that they load. Threads are as for `observer`.
+class execution_listener {
+ public:
+  virtual ~execution_listener() = default;
+  virtual void begin_block(unsigned worker, std::uint64_t block, std::span<std::byte> shared_memory) = 0;
+  // Once for each place at which an arriving warp has lanes. `is_counted`: the barrier has a number of threads.
+  virtual void reach_barrier(const warp_event& at, unsigned number, bool waits, bool is_counted) = 0;
+  virtual void open_barrier(unsigned worker, std::uint64_t block, unsigned number) = 0;
+  // A shuffle, a vote or the like has completed. `members` is its mask, and may name lanes that have exited.
+  virtual void meet(unsigned worker, std::uint64_t block, std::uint32_t warp, lane_mask members) = 0;
+  virtual void fence(const warp_event& at) = 0;
+  virtual void use_mbarrier(const warp_event& at, std::uint32_t address, mbarrier_use use) = 0;
+  virtual void copy(unsigned worker, std::uint64_t block, const copy_event& done) = 0;
+  // The callee's local memory starts at `stack_offset`.
+  virtual void call(const warp_event& at, std::uint32_t stack_offset) = 0;
+  // printf reads an argument or a character.
+  virtual void print(const warp_event& at, ptx::state_space space, std::uint64_t address, std::uint32_t size) = 0;
+  // A traced warp is about to run an instruction with these lanes, whatever its guard says.
+  virtual void step(const warp_event& at) = 0;
 };
 
 struct launch_plan {
@@ -72,6 +173,7 @@ struct launch_plan {
   std::uint64_t sample_blocks = 0;
   // Sites of any kind for which observer::executed is called.
   std::vector<std::uint32_t> watched_sites;
+  execution_listener* listener = nullptr;
 };
 
 struct launch_outcome {

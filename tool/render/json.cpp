@@ -1,22 +1,16 @@
 // The JSON report, and the HTML page, which is that report with the sources and a script that draws it.
 // docs/explain.md describes the format. Within a version, names may be added but never changed.
-#include <nlohmann/json.hpp>
 #include <set>
 
+#include "render/json_parts.hpp"
 #include "render/report.hpp"
 
 namespace warpmem::render {
 namespace {
 
-using value = nlohmann::ordered_json;
-
-constexpr std::string_view json_start = R"({"version":1,"program_status":)";
-
 constexpr std::string_view page =
 #include "page.inc"
     ;
-
-value or_null(bool is_known, value known) { return is_known ? std::move(known) : value(); }
 
 void add(value& object, const profile::location& at) {
   object["file"] = or_null(at.line != 0, at.file);
@@ -131,9 +125,6 @@ value describe(const support::refused_launch& refused, std::uint64_t count) {
   return object;
 }
 
-// Source files and paths need not be UTF-8.
-std::string dump(const value& object) { return object.dump(-1, ' ', false, value::error_handler_t::replace); }
-
 using launch_filter = std::function<bool(const profile::launch&)>;
 
 // All but the closing brace, with the launches that `wants` and those of the findings.
@@ -151,19 +142,24 @@ void write_members(const report& shown, rules::source_files& sources, const laun
     write(dump(describe(launch)));
   });
 
-  value findings = value::array(), faults = value::array(), refusals = value::array();
+  value findings = value::array();
   for (const rules::finding& each : shown.findings) {
     value& entry = findings.emplace_back(describe(each, sources));
     entry["launch"] = indices.at(each.position);
     entry["access"] = each.access - each.launch->accesses.data();
   }
-  for (const auto& each : shown.outcome.stops) faults.push_back(describe(each));
-  for (const auto& [launch, count] : shown.outcome.refusals) refusals.push_back(describe(launch, count));
-  write(fmt::format(R"(],"findings":{},"faults":{},"refused_launches":{},"interrupted":{})", dump(findings),
-                    dump(faults), dump(refusals), shown.outcome.interrupt != 0));
+  write(fmt::format(R"(],"findings":{},{})", dump(findings), outcome_members(shown.outcome)));
 }
 
 }  // namespace
+
+std::string outcome_members(const support::run_outcome& outcome) {
+  value faults = value::array(), refusals = value::array();
+  for (const auto& each : outcome.stops) faults.push_back(describe(each));
+  for (const auto& [launch, count] : outcome.refusals) refusals.push_back(describe(launch, count));
+  return fmt::format(R"("faults":{},"refused_launches":{},"interrupted":{})", dump(faults), dump(refusals),
+                     outcome.interrupt != 0);
+}
 
 void json(const report& shown, rules::source_files& sources, const text_sink& write) {
   write_members(shown, sources, [](const profile::launch&) { return true; }, write);
@@ -203,7 +199,8 @@ void html(const report& shown, rules::source_files& sources, const text_sink& wr
 }
 
 bool starts_report(std::string_view start) {
-  return start.starts_with(json_start) || start.starts_with(page.substr(0, page.find("</title>")));
+  return start.starts_with(json_start) || start.starts_with(sarif_start) ||
+         start.starts_with(page.substr(0, page.find("</title>")));
 }
 
 }  // namespace warpmem::render

@@ -45,8 +45,8 @@ std::vector<std::string> closing_remarks(const support::run_outcome& outcome) {
     if (each.is_child) ++(each.status == support::exit_status::fault ? faults : others);
   }
   if (faults != 0) {
-    remarks.push_back(
-        fmt::format("{} in child processes. The exit status is the parent's.", rules::amount(faults, "fault")));
+    remarks.push_back(fmt::format("{} in child processes.{}", rules::amount(faults, "fault"),
+                                  has_failed_check(outcome) ? "" : " The exit status is the parent's."));
   }
   if (others != 0) {
     remarks.push_back(fmt::format(
@@ -55,6 +55,13 @@ std::vector<std::string> closing_remarks(const support::run_outcome& outcome) {
   }
   if (!outcome.has_launched && outcome.stops.empty() && outcome.interrupt == 0) {
     remarks.push_back("no kernel was launched. " + why_nothing_ran(outcome));
+  }
+  const std::string silenced =
+      outcome.silenced_hazards != 0 ? fmt::format(", apart from {} silenced", outcome.silenced_hazards) : "";
+  if (!outcome.hazards.empty()) {
+    remarks.push_back(fmt::format("{} found{}.", rules::amount(outcome.hazards.size(), "hazard"), silenced));
+  } else if (!silenced.empty()) {
+    remarks.push_back(fmt::format("no hazard found{}.", silenced));
   }
   return remarks;
 }

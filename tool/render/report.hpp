@@ -35,7 +35,7 @@ using text_sink = std::function<void(std::string_view)>;
 void json(const report& shown, rules::source_files& sources, const text_sink& write);
 void html(const report& shown, rules::source_files& sources, const text_sink& write);
 
-// Whether a file that starts so is a report in one of those two formats.
+// Whether a file that starts so is a report of the tool's.
 bool starts_report(std::string_view start);
 
 // What a run's last lines say of refused launches, faults in children and the lack of any launch. Often nothing.

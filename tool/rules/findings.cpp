@@ -9,13 +9,6 @@ namespace {
 
 constexpr std::uintmax_t max_source_bytes = 64 << 20;
 
-bool is_silenced(const profile::location& at, const rule& which, source_files& sources) {
-  const std::string_view above = sources.line(at.file, at.line - 1);
-  const std::string_view start = above.substr(std::min(above.find_first_not_of(" \t"), above.size()), 2);
-  return allows(sources.line(at.file, at.line), which.name) ||
-         ((start == "//" || start == "/*") && allows(above, which.name));
-}
-
 // Set-up code, such as one search for a block's share of the work, wastes a tiny part of what the kernel moves.
 bool is_negligible(const profile::access& access, const profile::launch& launch) {
   std::uint64_t needed = 0;
@@ -31,7 +24,7 @@ std::optional<finding> check_access(const profile::access& access, const profile
   for (const rule* each : all()) {
     std::optional<diagnosis> said = each->check(access, launch);
     if (!said) continue;
-    if (is_silenced(access.at, *each, sources)) break;
+    if (is_allowed(access.at.file, access.at.line, each->name, sources)) break;
     // Some accesses cost their ideal and still waste: they need not be made at all.
     const bool is_needless = access.space == profile::memory_space::local || access.traffic.ratio() < 1.5;
     if (!is_needless && is_negligible(access, launch)) said->level = severity::note;
@@ -83,6 +76,12 @@ bool allows(std::string_view line, std::string_view rule_name) {
     if (names.find(fmt::format(",{},", rule_name)) != std::string::npos) return true;
   }
   return false;
+}
+
+bool is_allowed(const std::string& file, std::uint32_t line, std::string_view name, source_files& sources) {
+  const std::string_view above = sources.line(file, line - 1);
+  const std::string_view start = above.substr(std::min(above.find_first_not_of(" \t"), above.size()), 2);
+  return allows(sources.line(file, line), name) || ((start == "//" || start == "/*") && allows(above, name));
 }
 
 void checker::add(const profile::launch& launch) {

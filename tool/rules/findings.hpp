@@ -50,5 +50,7 @@ class checker {
 
 // Whether the text has the comment `warpmem: allow(NAME, ...)` with this rule's name.
 bool allows(std::string_view line, std::string_view rule_name);
+// Whether a line has that comment, or a comment alone on the line above does.
+bool is_allowed(const std::string& file, std::uint32_t line, std::string_view name, source_files& sources);
 
 }  // namespace warpmem::rules

@@ -153,4 +153,15 @@ int run_process(const std::vector<std::string>& command, const process_options& 
   return 0;
 }
 
+std::string output_of(const std::vector<std::string>& command) {
+  try {
+    const temporary_folder folder;
+    const pid_t child = spawn(command, {.output = folder.path() / "output", .errors = "/dev/null"});
+    TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+    return contents_of(folder.path() / "output");
+  } catch (const failure&) {
+    return "";
+  }
+}
+
 }  // namespace warpmem::support

@@ -46,4 +46,7 @@ struct process_options {
 // to wait for. Throws failure or interrupted.
 int run_process(const std::vector<std::string>& command, const process_options& options = {});
 
+// What a short command prints, or nothing if it cannot be started. It may be called while run_process serves a child.
+std::string output_of(const std::vector<std::string>& command);
+
 }  // namespace warpmem::support

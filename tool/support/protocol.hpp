@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "support/failure.hpp"
+#include "support/hazard.hpp"
 
 namespace warpmem::support {
 
@@ -16,6 +17,8 @@ inline constexpr const char* max_instructions = "WARPMEM_INTERNAL_MAX_INSTRUCTIO
 inline constexpr const char* threads = "WARPMEM_INTERNAL_THREADS";
 inline constexpr const char* folder = "WARPMEM_INTERNAL_FOLDER";  // has the command's socket, and the journal
 inline constexpr const char* errors = "WARPMEM_INTERNAL_ERRORS";  // identity_of() the command's standard error
+inline constexpr const char* check_bytes = "WARPMEM_INTERNAL_CHECK_BYTES";  // the checks' limit; 0 for no checks
+inline constexpr const char* strict = "WARPMEM_INTERNAL_STRICT";
 }  // namespace variable
 
 // A process's first launch has passed its checks. It may never run, if it is for a graph.
@@ -46,7 +49,8 @@ struct stop {
   int process = 0;
   int status = exit_status::error;
   std::string report;
-  void serialize(auto& archive) { archive(process, status, report); }
+  bool is_assertion = false;  // or a trap: the kernel stopped itself
+  void serialize(auto& archive) { archive(process, status, report, is_assertion); }
 };
 
 // Asks for one kernel's machine code. The answer is an assembly; the other messages have none.
@@ -67,6 +71,7 @@ struct assembly {
   void serialize(auto& archive) { archive(error, cubin, messages, is_linked); }
 };
 
-using message = std::variant<first_accepted_launch, first_launch, refused_launch, warning, stop, assembly_request>;
+using message =
+    std::variant<first_accepted_launch, first_launch, refused_launch, warning, stop, hazard, assembly_request>;
 
 }  // namespace warpmem::support

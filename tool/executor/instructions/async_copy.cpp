@@ -47,7 +47,9 @@ const op* async_copy(warp& w, const op& o, lane_mask lanes) {
   locate(w, o, lanes, {access_kind::async_write, state_space::shared, size, size}, to, targets);
   for (const unsigned lane : lanes_of{lanes}) {
     const std::byte* source = (whole & lane_bits[lane]) != 0 ? whole_sources[lane] : sources[lane];
-    w.parent.copies.issue(family::plain, w.thread_of(lane), {targets[lane], source, size, source_sizes[lane]});
+    w.parent.copies.issue(family::plain, w.thread_of(lane),
+                          {targets[lane], source, size, source_sizes[lane], o.site, w.thread_of(lane),
+                           w.values<uint64_t>(o.arg[0])[lane]});
   }
   return &o + 1;
 }
@@ -72,11 +74,13 @@ const op* bulk_copy(warp& w, const op& o, lane_mask lanes) {
     const access read{access_kind::bulk_read, to_shared ? state_space::global : state_space::shared, size, 16};
     const std::byte* source = locate_one(w, o, lane, read, w.values<uint64_t>(o.arg[0])[lane]);
     std::byte* target = locate_one(w, o, lane, {access_kind::bulk_write, o.space, size, 16}, targets[lane]);
+    const uint64_t in_global = to_shared ? w.values<uint64_t>(o.arg[0])[lane] : targets[lane];
+    const async_copies::copy made{target, source, size, size, o.site, w.thread_of(lane), in_global};
     if (to_shared) {
       std::byte* barrier = locate_mbarrier(w, o, lane, w.values<uint64_t>(o.arg[2])[lane]);
-      w.parent.copies.issue_on_mbarrier(barrier, {target, source, size, size});
+      w.parent.copies.issue_on_mbarrier(barrier, made);
     } else {
-      w.parent.copies.issue(family::bulk, w.thread_of(lane), {target, source, size, size});
+      w.parent.copies.issue(family::bulk, w.thread_of(lane), made);
     }
   }
   return &o + 1;

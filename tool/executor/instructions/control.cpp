@@ -52,7 +52,9 @@ const op* launch_from_kernel(warp& w, const op& o, lane_mask lanes) {
 
 const op* exit_thread(warp& w, const op& o, lane_mask lanes) { return w.exit(o, lanes); }
 
-const op* trap(warp& w, const op& o, lane_mask lanes) { raise_fault(w, o, *lanes_of{lanes}, "the kernel trapped", {}); }
+const op* trap(warp& w, const op& o, lane_mask lanes) {
+  raise_assertion(w, o, *lanes_of{lanes}, "the kernel trapped", {});
+}
 
 const op* sleep(warp& w, const op& o, lane_mask lanes) {
   w.parent.clock += w.values<std::uint32_t>(o.arg[0])[*lanes_of{lanes}];

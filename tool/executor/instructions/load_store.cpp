@@ -168,6 +168,11 @@ void lower_transfer(builder& b, bool stores) {
 
 const op* nothing(warp&, const op& o, lane_mask) { return &o + 1; }
 
+const op* notify_fence(warp& w, const op& o, lane_mask lanes) {
+  for (execution_listener* each : w.runner.launch.observers.listeners()) each->fence(w.event(o, lanes));
+  return &o + 1;
+}
+
 }  // namespace
 
 void lower_load(builder& b) { lower_transfer(b, false); }
@@ -188,7 +193,8 @@ void lower_createpolicy(builder& b) {
 // Memory is always consistent here, provided that blocks which talk to each other share a host thread.
 void lower_fence(builder& b) {
   if (b.which({"gl", "gpu", "sys"}) >= 0) b.whole.is_ordered = true;
-  lower_hint(b);
+  for (std::size_t i = 0; i < b.operand_count(); ++i) b.operand(i);
+  b.emit(notify_fence, {});
 }
 
 }  // namespace warpmem::executor

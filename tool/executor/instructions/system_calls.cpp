@@ -32,7 +32,9 @@ class invocation {
   [[nodiscard]] T read(std::uint64_t address) const {
     T value;
     const access what{access_kind::load, ptx::state_space::generic, sizeof value, 1, false};
-    std::memcpy(static_cast<void*>(&value), locate_one(w, o, lane, what, address), sizeof value);
+    const std::byte* bytes = locate_one(w, o, lane, what, address);
+    notify_print(w, o, lane, address, sizeof value);
+    std::memcpy(static_cast<void*>(&value), bytes, sizeof value);
     return value;
   }
 
@@ -133,9 +135,9 @@ void print(const invocation& call) {
 }
 
 void fail_assertion(const invocation& call) {
-  raise_fault(call.w, call.o, call.lane, "device assertion failed: " + call.string_at(call.argument(0)),
-              fmt::format("the assertion is at {}:{}, in {}", call.string_at(call.argument(1)),
-                          static_cast<std::uint32_t>(call.argument(2)), call.string_at(call.argument(3))));
+  raise_assertion(call.w, call.o, call.lane, "device assertion failed: " + call.string_at(call.argument(0)),
+                  fmt::format("the assertion is at {}:{}, in {}", call.string_at(call.argument(1)),
+                              static_cast<std::uint32_t>(call.argument(2)), call.string_at(call.argument(3))));
 }
 
 void allocate(const invocation& call) {

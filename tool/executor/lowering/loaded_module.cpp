@@ -25,7 +25,7 @@ memory_kind kind_of(const ptx::variable& variable) {
 
 loaded_module::loaded_module(std::vector<std::string> texts, const instruction_set& instructions,
                              device_resources& device, std::uint64_t code_address)
-    : instructions_(instructions), gpu_(*device.settings.gpu) {
+    : places_registers(device.settings.places_registers), instructions_(instructions), gpu_(*device.settings.gpu) {
   for (std::string& text : texts) units_.emplace_back(std::move(text));
   link_variables();
   for (const ptx::module& unit : units_) {

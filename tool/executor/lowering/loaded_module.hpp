@@ -33,6 +33,7 @@ class loaded_module {
 
   // As ptxas's --fmad. It matters to inline assembly and half arithmetic, which the compiler leaves unmarked.
   bool allows_fusion = true;
+  const bool places_registers;  // as in device_settings
 
  private:
   void link_variables();

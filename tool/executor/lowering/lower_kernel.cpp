@@ -197,6 +197,13 @@ class kernel_lowering final : lowering_context {
       into.ops.resize(first);
       builder(*this, out_, into, registers, source, site).emit(stop_as_unsupported, {});
     }
+    if (module_.places_registers) {
+      lowered_instruction& made = out_.sites[site].lowered.emplace_back(lowered_instruction{source, {}});
+      for_each_name(source, [&](const std::string& name, std::size_t, bool is_written) {
+        if (const auto found = registers.find(name))
+          made.registers.push_back({name, found->where, found->bits, is_written});
+      });
+    }
     registers.finish(source);
   }
 

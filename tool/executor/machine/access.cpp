@@ -34,7 +34,7 @@ region local_region(const warp& w, std::uint64_t address) {
             owner->memory_of(0),
             code.lane_bytes(),
             state_space::local,
-            local_address::max_bytes};
+            memory_event::first_parameter_address};
   }
   // Each variable answers for half the gap on either side of it.
   const std::vector<std::uint32_t>& starts = code.local_objects;
@@ -205,13 +205,18 @@ void read_addresses(const warp& w, const address_operand& from, lane_addresses& 
 
 void notify(warp& w, const op& at, lane_mask lanes, const access& what, const lane_addresses& addresses) {
   if (!what.is_observed || what.space == state_space::parameter) return;
-  std::vector<std::uint32_t>& calls = w.runner.call_sites;
-  calls.resize(w.current->depth);
-  for (const frame* each = w.current; each->caller != nullptr; each = each->caller) {
-    calls[each->depth - 1] = each->call->site;
-  }
+  const bool was_traced = w.registers.is_traced;
   w.runner.launch.observers.access({at.site, what.kind, what.space, what.width, lanes, addresses.data(), w.parent.id,
-                                    w.index, w.runner.index, w.current->depth, calls.data()});
+                                    w.index, w.runner.index, w.current->depth, w.call_sites(), &w.registers,
+                                    at.arg.data()});
+  if (w.registers.is_traced && !was_traced) w.pause();
+}
+
+void notify_print(warp& w, const op& at, unsigned lane, std::uint64_t address, std::uint32_t size) {
+  for (execution_listener* each : w.runner.launch.observers.listeners()) {
+    const region within = find_region(w, at, state_space::generic, address);
+    each->print(w.event(at, lane_bits[lane]), within.space, within.reported_address + address - within.address, size);
+  }
 }
 
 void locate(warp& w, const op& at, lane_mask lanes, const access& what, lane_addresses& addresses,

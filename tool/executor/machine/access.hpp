@@ -44,5 +44,7 @@ std::byte* locate_one(warp& w, const op& at, unsigned lane, const access& what, 
 
 // For a handler that has done its own checks.
 void notify(warp& w, const op& at, lane_mask lanes, const access& what, const lane_addresses& addresses);
+// For what printf reads, which is no memory instruction.
+void notify_print(warp& w, const op& at, unsigned lane, std::uint64_t address, std::uint32_t size);
 
 }  // namespace warpmem::executor

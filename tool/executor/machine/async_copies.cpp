@@ -59,7 +59,22 @@ void async_copies::issue(family kind, unsigned thread, const copy& added) {
 
 void async_copies::commit(family kind, unsigned thread) { ++queue_of(kind, thread).open_group; }
 
-void async_copies::complete(family kind, pending& done) {
+void async_copies::notify_load(const copy& done, const std::byte* mbarrier) const {
+  if (!on_progress) return;
+  on_progress({done.site, done.thread, done.global_address, static_cast<std::uint64_t>(done.target - shared_.data()),
+               done.size, done.source_size, true, true, true,
+               mbarrier != nullptr ? static_cast<std::uint32_t>(mbarrier - shared_.data()) : copy_event::no_mbarrier});
+}
+
+void async_copies::notify_store(const copy& done, bool has_read, bool has_written) const {
+  if (!on_progress) return;
+  const std::uint64_t source = has_read ? done.source - shared_.data() : 0;
+  on_progress(
+      {done.site, done.thread, source, done.global_address, done.size, done.size, false, has_read, has_written});
+}
+
+void async_copies::complete(family kind, pending& done, const std::byte* mbarrier) {
+  kind == family::plain ? notify_load(done.what, mbarrier) : notify_store(done.what, done.snapshot.empty(), true);
   carry_out(done.what);
   if (kind == family::plain) {
     mark(writers_, done.what.target, done.what.size, -1);
@@ -78,6 +93,7 @@ void async_copies::wait(family kind, unsigned thread, unsigned groups_left, bool
       ++unfinished;
     } else if (each.snapshot.empty()) {
       mark(readers_, each.what.source, each.what.size, -1);
+      notify_store(each.what, true, false);
       each.snapshot.assign(each.what.source, each.what.source + each.what.size);
       each.what.source = each.snapshot.data();
     }
@@ -100,13 +116,14 @@ async_copies::mbarrier_signal async_copies::complete_next(const std::byte* mbarr
   const mbarrier_work work = *found;
   mbarrier_work_.erase(found);
   if (work.what.size != 0) {
+    notify_load(work.what, mbarrier);
     carry_out(work.what);
     mark(writers_, work.what.target, work.what.size, -1);
     return {work.what.size, 0};
   }
   std::vector<pending>& copies = queue_of(family::plain, work.thread).copies;
   auto each = copies.begin();
-  for (; each != copies.end() && each->serial < work.serial; ++each) complete(family::plain, *each);
+  for (; each != copies.end() && each->serial < work.serial; ++each) complete(family::plain, *each, mbarrier);
   copies.erase(copies.begin(), each);
   return {0, 1};
 }

@@ -4,8 +4,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
+
+#include "executor/observer.hpp"
 
 namespace warpmem::executor {
 
@@ -18,7 +21,11 @@ class async_copies {
     const std::byte* source = nullptr;
     std::uint32_t size = 0;
     std::uint32_t source_size = 0;  // the rest is filled with zeros
+    std::uint32_t site = 0, thread = 0;
+    std::uint64_t global_address = 0;  // of whichever side is in global memory
   };
+
+  std::function<void(const copy_event&)> on_progress;  // may be empty
 
   void attach(std::span<std::byte> shared_memory, std::size_t threads);
 
@@ -66,7 +73,9 @@ class async_copies {
   using marks = std::vector<std::uint16_t>;
   void mark(marks& which, const std::byte* shared, std::size_t size, int change);
   [[nodiscard]] bool any_marked(const marks& which, const std::byte* shared, std::size_t size) const;
-  void complete(family kind, pending& done);
+  void complete(family kind, pending& done, const std::byte* mbarrier = nullptr);
+  void notify_load(const copy& done, const std::byte* mbarrier) const;
+  void notify_store(const copy& done, bool has_read, bool has_written) const;
   queue& queue_of(family kind, unsigned thread);
 
   std::span<std::byte> shared_;

@@ -53,6 +53,13 @@ void arrive_at_barrier(warp& w) {
     waits |= static_cast<barrier_kind>(each.pc->value) != barrier_kind::arrive;
   }
   if (!number) return;
+  for (execution_listener* listener : w.runner.launch.observers.listeners()) {
+    for (const path& each : w.paths) {
+      if (each.lanes == 0) continue;
+      w.enter(each.owner);
+      listener->reach_barrier(w.event(*each.pc, each.lanes), *number, waits, expected != 0);
+    }
+  }
   barrier_state& state = w.parent.barriers[*number];
   state = {state.warps + 1, expected, state.threads + std::popcount(w.alive), state.votes + votes};
   w.barrier = static_cast<int>(*number);
@@ -64,6 +71,9 @@ void arrive_at_barrier(warp& w) {
 void release_barrier_if_complete(block& owner, unsigned barrier) {
   barrier_state& state = owner.barriers[barrier];
   if (state.warps < (state.expected != 0 ? state.expected : owner.live_warps)) return;
+  const worker& runner = owner.warps.front().runner;
+  for (execution_listener* each : runner.launch.observers.listeners())
+    each->open_barrier(runner.index, owner.id, barrier);
   for (warp& each : owner.warps) {
     if (each.barrier == static_cast<int>(barrier)) leave_barrier(each, state);
   }

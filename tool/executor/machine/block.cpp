@@ -38,6 +38,10 @@ block::block(worker& runner) : runner_(runner) {
         {each.address, size_of(i), shared_memory.data() + each.offset, 0, ptx::state_space::shared, each.offset});
   }
   copies.attach(shared_memory, launch.config.block.count());
+  if (launch.observers.listeners().empty()) return;
+  copies.on_progress = [this](const copy_event& done) {
+    for (execution_listener* each : runner_.launch.observers.listeners()) each->copy(runner_.index, id, done);
+  };
 }
 
 void block::start(std::uint64_t linear_id) {
@@ -55,6 +59,8 @@ void block::start(std::uint64_t linear_id) {
   std::ranges::fill(shared_memory, uninitialized);
   clock = runner_.launch.start_clock;
   idle_rounds_ = rounds_on_mbarriers_ = polls_ = 0;
+  for (execution_listener* each : runner_.launch.observers.listeners())
+    each->begin_block(runner_.index, id, shared_memory);
 }
 
 void block::note_exit() {

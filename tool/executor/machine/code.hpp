@@ -81,16 +81,7 @@ struct routine {
   [[nodiscard]] std::uint32_t lane_bytes() const { return parameter_bytes + (local_bytes + 15) / 16 * 16; }
 };
 
-// Each shared variable has an address range to itself, so that an overrun cannot land in its neighbour.
-struct shared_variable {
-  static constexpr unsigned address_shift = 18;
-  std::string name;
-  std::uint32_t address = 0;
-  std::uint32_t offset = 0;  // in the block's storage, packed as on a GPU
-  std::uint32_t size = 0;    // 0 for the dynamic one
-};
-
-// So have each call's parameters, and each of its local variables.
+// Like a shared variable, each call's parameters and each of its local variables have an address range to themselves.
 namespace local_address {
 inline constexpr unsigned depth_shift = 21;
 inline constexpr std::uint64_t parameters = 0x1000;
@@ -113,7 +104,7 @@ struct kernel {
   bool is_ordered = false;           // its result could depend on the order of its blocks
   bool may_wait_for_blocks = false;  // it has a volatile or ordered load of global memory
 
-  static constexpr std::size_t dynamic_shared_index = 1;
+  static constexpr std::size_t dynamic_shared_index = shared_variable::dynamic_index;
   static constexpr std::size_t reserved_shared_index = 2;  // the kilobyte that cooperative groups use
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "executor/machine/block.hpp"
 #include "executor/machine/lanes.hpp"
 #include "executor/machine/report.hpp"
 
@@ -63,6 +64,16 @@ outcome reduce(const warp& w, const collective_settings& how, unsigned lane, lan
   }
 }
 
+void notify_meeting(const warp& w, lane_mask members) {
+  for (execution_listener* each : w.runner.launch.observers.listeners())
+    each->meet(w.runner.index, w.parent.id, w.index, members);
+}
+
+void notify_meetings(const warp& w, lane_mask lanes) {
+  if (w.runner.launch.observers.listeners().empty()) return;
+  for_each_distinct(w.meeting.members.data(), lanes, [&](lane_mask members, lane_mask) { notify_meeting(w, members); });
+}
+
 // `present` is every lane that has left its value in w.meeting for this operation.
 void complete(warp& w, const op& o, lane_mask lanes, lane_mask present) {
   const auto how = unpack<collective_settings>(o);
@@ -102,6 +113,7 @@ const op* join_collective(warp& w, const op& o, lane_mask lanes) {
                                        : read_lane(w, o.arg[collective_argument::own_value], lane, of.is_wide());
   }
   if ((needed & w.alive & ~lanes) != 0) return w.wait(o, path_state::at_collective, lanes);
+  notify_meetings(w, lanes);
   complete(w, o, lanes, lanes);
   return &o + 1;
 }
@@ -113,6 +125,7 @@ const op* shuffle_together(warp& w, const op& o, lane_mask lanes) {
   lane_mask common = lanes;
   WARPMEM_EACH_LANE(i) common &= masks[i];
   if (common != all_lanes) return join_collective(w, o, lanes);
+  notify_meeting(w, all_lanes);
   const uint32_t* amounts = w.values<uint32_t>(o.arg[collective_argument::lane_operand]);
   const uint32_t* controls = w.values<uint32_t>(o.arg[collective_argument::segment_operand]);
   std::array<uint32_t, warp_size> values, sources;
@@ -153,6 +166,7 @@ void complete_collectives(warp& w) {
       if (group == (mask & w.alive)) ready |= group;
       left &= ~group;
     }
+    notify_meetings(w, ready);
     for (std::size_t j = 0; j < w.paths.size(); ++j) {
       const path each = w.paths[j];
       if (!takes_part(each) || (each.lanes & ready) == 0) continue;

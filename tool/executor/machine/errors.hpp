@@ -10,6 +10,12 @@ class fault : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A fault that the kernel raised itself, with an assertion or a trap.
+class assertion : public fault {
+ public:
+  using fault::fault;
+};
+
 // The program reached something that a GPU can do and the executor cannot.
 class unsupported : public std::runtime_error {
  public:

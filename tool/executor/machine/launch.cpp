@@ -137,7 +137,8 @@ launch_outcome run_launch(device_resources& machine, const kernel& code, const l
                          config.block,
                          code.static_shared_bytes,
                          config.dynamic_shared_bytes,
-                         workers};
+                         workers,
+                         code.shared};
   const observer_list audience(observers, info);
   const bool samples = audience.sample_blocks() != 0 && !config.is_cooperative && !code.may_wait_for_blocks;
 

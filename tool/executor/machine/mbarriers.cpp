@@ -48,8 +48,15 @@ class mbarrier_reference {
     if (pending == 0 && transactions == 0) {
       state.phase = ~state.phase;
       state.pending = state.expected;
+      notify_use(mbarrier_use::end_phase, lane_bits[lane_]);
     }
     w_.parent.note_progress();
+  }
+
+  void notify_use(mbarrier_use use, lane_mask lanes) const {
+    for (execution_listener* each : w_.runner.launch.observers.listeners()) {
+      each->use_mbarrier(w_.event(o_, lanes), bytes - w_.parent.shared_memory.data(), use);
+    }
   }
 
   [[noreturn]] void fail(const std::string& problem) const { raise_fault(w_, o_, lane_, "an mbarrier " + problem, {}); }
@@ -63,6 +70,12 @@ class mbarrier_reference {
   unsigned lane_;
 };
 
+mbarrier_use use_of(mbarrier_action what) {
+  if (what == mbarrier_action::init || what == mbarrier_action::inval) return mbarrier_use::write;
+  return what == mbarrier_action::arrive || what == mbarrier_action::arrive_drop ? mbarrier_use::arrive
+                                                                                 : mbarrier_use::count;
+}
+
 }  // namespace
 
 const op* update_mbarrier(warp& w, const op& o, lane_mask lanes) {
@@ -73,6 +86,7 @@ const op* update_mbarrier(warp& w, const op& o, lane_mask lanes) {
     const std::int64_t count = w.values<uint32_t>(o.arg[1])[lane];
     const std::int64_t transactions = w.values<uint32_t>(o.arg[2])[lane];
     w.values<uint64_t>(o.arg[0])[lane] = std::bit_cast<uint64_t>(barrier.state);
+    barrier.notify_use(use_of(what), lane_bits[lane]);
     switch (what) {
       case mbarrier_action::init:
         if (count == 0 || count > max_count) barrier.fail("needs a count from 1 to 2^20 - 1");
@@ -107,6 +121,11 @@ const op* test_mbarrier(warp& w, const op& o, lane_mask lanes) {
       barrier.change(-std::int64_t{signal.arrivals}, -std::int64_t{signal.bytes});
     }
     if (barrier.state.phase != phase) complete |= lane_bits[lane];
+  }
+  if (!w.runner.launch.observers.listeners().empty()) {
+    for_each_distinct(addresses.data(), complete, [&](uint64_t address, lane_mask same) {
+      mbarrier_reference(w, o, *lanes_of{same}, o.space, address).notify_use(mbarrier_use::pass, same);
+    });
   }
   write_predicate(w, o.arg[0], complete, lanes);
   if (complete != lanes) w.stall();

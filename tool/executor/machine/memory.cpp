@@ -99,6 +99,7 @@ const allocation* global_memory::adopt(void* host, std::uint64_t size) {
 
 void global_memory::release(std::uint64_t address) {
   allocation& memory = allocations_.at(address);
+  if (on_release) on_release(memory);
   in_use_[memory.kind] -= memory.size;
   if (memory.kind == memory_kind::registered) return forget(address);
   if (is_mapped(memory.kind)) {

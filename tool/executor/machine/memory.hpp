@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <string>
 
@@ -73,6 +74,8 @@ class global_memory {
   // The closest allocation, live or lately freed, or null.
   [[nodiscard]] const allocation* nearest(std::uint64_t address) const;
   [[nodiscard]] std::uint64_t bytes_in_use(memory_kind kind) const;
+
+  std::function<void(const allocation&)> on_release;  // called first; may be empty
 
  private:
   struct address_pool {

@@ -12,6 +12,7 @@ observer_list::observer_list(std::span<observer* const> observers, const launch_
     sample_blocks_ = std::max(sample_blocks_, plan.sample_blocks);
     if (!plan.observe) continue;
     listening_.push_back(each);
+    if (plan.listener != nullptr) listeners_.push_back(plan.listener);
     for (const std::uint32_t site : plan.watched_sites) {
       by_site_.resize(launch.sites.size());
       std::vector<observer*>& watching = by_site_.at(site);

@@ -15,6 +15,8 @@ class observer_list {
   // The largest sample that any asks for, or 0 if one of them needs every block.
   [[nodiscard]] std::uint64_t sample_blocks() const { return sample_blocks_; }
 
+  [[nodiscard]] const std::vector<execution_listener*>& listeners() const { return listeners_; }
+
   void access(const memory_event& event) const {
     for (observer* each : listening_) each->access(event);
   }
@@ -28,6 +30,7 @@ class observer_list {
  private:
   std::span<observer* const> all_;
   std::vector<observer*> listening_;
+  std::vector<execution_listener*> listeners_;
   std::vector<std::vector<observer*>> by_site_;
   std::uint64_t sample_blocks_ = 0;
 };

@@ -74,6 +74,10 @@ void raise_fault(const warp& w, const op& at, unsigned lane, const std::string& 
   throw fault(report(w, at, lane, title, detail));
 }
 
+void raise_assertion(const warp& w, const op& at, unsigned lane, const std::string& title, const std::string& detail) {
+  throw assertion(report(w, at, lane, title, detail));
+}
+
 void raise_unsupported(const warp& w, const op& at, unsigned lane, const std::string& title) {
   throw unsupported(report(w, at, lane, title, {}));
 }

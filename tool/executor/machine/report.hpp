@@ -7,6 +7,8 @@ namespace warpmem::executor {
 
 [[noreturn]] void raise_fault(const warp& w, const op& at, unsigned lane, const std::string& title,
                               const std::string& detail);
+[[noreturn]] void raise_assertion(const warp& w, const op& at, unsigned lane, const std::string& title,
+                                  const std::string& detail);
 [[noreturn]] void raise_unsupported(const warp& w, const op& at, unsigned lane, const std::string& title);
 
 // "app.cu:12", for the innermost line of the user's code.

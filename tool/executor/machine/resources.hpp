@@ -38,6 +38,7 @@ struct device_settings {
   unsigned threads = 0;                // 0 for one a core
   std::uint64_t max_instructions = 0;  // warp instructions in one launch; 0 for no limit
   std::uint64_t heap_bytes = 8 << 20;
+  bool places_registers = false;  // fills instruction_site::lowered, for modules that are loaded later
   std::function<void(const launch_progress&)> on_progress;  // called often, on the launching thread
   std::function<void(std::string_view)> on_print;           // device printf; standard output if empty
 };

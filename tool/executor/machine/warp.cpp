@@ -42,7 +42,8 @@ void warp::start(lane_mask lanes) {
   root->live = alive = lanes;
   root->depth = root->stack_offset = 0;
   paths.assign(1, {root->code->ops.data(), root, lanes, path_state::ready});
-  bases_[1] = runner.launch.constants - 1;
+  registers.bases[1] = runner.launch.constants - 1;
+  registers.is_traced = false;
   barrier = -1;
   stalled_turns_ = 0;
   last_polls_ = {};
@@ -50,7 +51,7 @@ void warp::start(lane_mask lanes) {
 
 void warp::enter(frame* owner) {
   current = owner;
-  bases_[0] = owner->registers.front().bytes.data();
+  registers.bases[0] = owner->registers.front().bytes.data();
 }
 
 void warp::add_path(const path& added) {
@@ -98,14 +99,34 @@ bool warp::select_path() {
   return true;
 }
 
+const std::uint32_t* warp::call_sites() const {
+  std::vector<std::uint32_t>& calls = runner.call_sites;
+  calls.resize(current->depth);
+  for (const frame* each = current; each->caller != nullptr; each = each->caller) {
+    calls[each->depth - 1] = each->call->site;
+  }
+  return calls.data();
+}
+
+warp_event warp::event(const op& at, lane_mask lanes) {
+  return {at.site, lanes, parent.id, index, runner.index, current->depth, call_sites(), &registers};
+}
+
+void warp::announce(const op& next) {
+  const observer_list& observers = runner.launch.observers;
+  if (observers.watches_sites()) observers.executed(runner.index, next.site, active);
+  if (!registers.is_traced) return;
+  for (execution_listener* each : observers.listeners()) each->step(event(next, active));
+}
+
 template <bool Watched>
 void warp::run_path() {
   const op* pc = pc_;
   std::uint64_t executed = 0;
   do {
     executed += pc->starts_instruction;
-    if (Watched && pc->starts_instruction) runner.launch.observers.executed(runner.index, pc->site, active);
-    const lane_mask lanes = active & (*reinterpret_cast<lane_mask*>(bases_[0] + pc->guard) ^ pc->guard_flip);
+    if (Watched && pc->starts_instruction) announce(*pc);
+    const lane_mask lanes = active & (*reinterpret_cast<lane_mask*>(registers.bases[0] + pc->guard) ^ pc->guard_flip);
     pc = lanes != 0 ? pc->run(*this, *pc, lanes) : pc + 1;
   } while (std::less{}(pc, limit_));
   pc_ = pc;
@@ -136,7 +157,7 @@ void warp::take_turn() {
   }
   while (select_path()) {
     is_stalling_ = false;
-    runner.launch.observers.watches_sites() ? run_path<true>() : run_path<false>();
+    runner.launch.observers.watches_sites() || registers.is_traced ? run_path<true>() : run_path<false>();
     // A long loop that polls may be a spin that note_poll did not recognise.
     if (steps_left_ <= 0 && has_polled_) is_stalling_ = true;
     if (active != 0) add_path({pc_, current, active, is_stalling_ ? path_state::stalled : path_state::ready});
@@ -181,6 +202,8 @@ const op* warp::call(const op& from, const routine& callee, lane_mask lanes) {
   made->depth = current->depth + 1;
   made->stack_offset = current->stack_offset + current->code->lane_bytes() - current->code->parameter_bytes;
   copy_ranges(*made, callee.signature.arguments, *current, current->code->calls[from.value].arguments, lanes);
+  for (execution_listener* each : runner.launch.observers.listeners())
+    each->call(event(from, lanes), made->stack_offset);
   paths.push_back({callee.ops.data(), made, lanes, path_state::ready});
   active &= ~lanes;
   limit_ = nullptr;

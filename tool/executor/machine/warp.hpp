@@ -4,7 +4,6 @@
 // with another, and then the two merge. control_flow.hpp lays the code out so that this is where a GPU reconverges.
 #pragma once
 
-#include <bit>
 #include <memory>
 
 #include "executor/machine/code.hpp"
@@ -15,16 +14,6 @@ class block;
 struct worker;
 
 inline constexpr lane_mask all_lanes = ~lane_mask{0};
-
-// The lanes of a mask, for a range-based for loop.
-struct lanes_of {
-  lane_mask mask;
-  [[nodiscard]] lanes_of begin() const { return *this; }
-  [[nodiscard]] static lanes_of end() { return {0}; }
-  unsigned operator*() const { return std::countr_zero(mask); }
-  void operator++() { mask &= mask - 1; }
-  bool operator==(const lanes_of&) const = default;
-};
 
 struct frame {
   const routine* code = nullptr;
@@ -70,7 +59,7 @@ class warp {
 
   template <class T>
   [[nodiscard]] T* values(slot where) const {
-    return reinterpret_cast<T*>(bases_[where & 1] + where);
+    return registers.values<T>(where);
   }
   [[nodiscard]] lane_mask& predicate(slot where) const { return *values<lane_mask>(where); }
 
@@ -92,6 +81,12 @@ class warp {
   // Reports a read that a spin loop could be made of. The path stalls if it saw the same there last time.
   void note_poll(const op& at, std::uint64_t digest);
   void stall();
+  // Ends the running path's run after this operation, and changes nothing else.
+  void pause() { limit_ = nullptr; }
+
+  // The sites of the calls that led to the current frame, outermost first. Valid until the worker's next event.
+  [[nodiscard]] const std::uint32_t* call_sites() const;
+  [[nodiscard]] warp_event event(const op& at, lane_mask lanes);
 
   // Makes a waiting path's registers the ones that values() reaches.
   void enter(frame* owner);
@@ -108,16 +103,17 @@ class warp {
   rendezvous meeting{};
   int barrier = -1;  // the one at which the whole warp has arrived
   lane_mask carry = 0;
+  warp_registers registers;
 
  private:
   void add_path(const path& added);
   bool select_path();
   template <bool Watched>
   void run_path();
+  void announce(const op& next);
   bool meet_waiting_lanes();
   void release(frame* owner, lane_mask lanes);
 
-  std::array<std::byte*, 2> bases_{};
   const op* pc_ = nullptr;
   const op* limit_ = nullptr;  // the running path stops here; null stops it at once
   bool is_stalling_ = false;

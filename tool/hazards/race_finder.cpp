@@ -1,0 +1,276 @@
+#include "hazards/race_finder.hpp"
+
+namespace warpmem::hazards {
+namespace {
+
+// A line with more records is crowded. An access that can race with none of them then looks only at the newest.
+constexpr unsigned crowded = 8, newest_looked_at = 4;
+// Where fences or mbarriers can order any reader before a write, each of them matters. A line keeps this many for each
+// byte, and fewer once the checks have taken that much memory.
+constexpr unsigned ample_records = 256, scarce_records = 12;
+constexpr std::int64_t ample_bytes = 128 << 20;
+
+bool is_flag_store(access_traits store, access_traits other) {
+  return store.is_volatile && store.writes && other.is_strong && (other.decides || !other.is_atomic);
+}
+
+// Whether the memory model lets two accesses happen at once, apart from their scopes.
+bool are_both_strong(access_traits a, access_traits b) {
+  return (a.is_strong && b.is_strong) || is_flag_store(a, b) || is_flag_store(b, a);
+}
+
+bool is_strong_for_all(access_traits traits, bool is_shared) {
+  return traits.is_strong && (is_shared || !traits.is_block_scoped);
+}
+
+access_class class_of(access_traits traits, bool is_shared) {
+  if (traits.is_bulk || traits.decides) return access_class::other;
+  if (!traits.writes && !traits.is_strong) return access_class::read;
+  return traits.is_atomic && is_strong_for_all(traits, is_shared) ? access_class::atomic : access_class::other;
+}
+
+}  // namespace
+
+struct race_finder::meeting {
+  const access_plan& plan;
+  std::uint64_t address;
+  const record &old, &fresh;
+  access_traits old_traits;
+  std::span<const record> since;  // the old record, and those after it
+  stored_line stored;
+};
+
+access_plan race_finder::plan(place_id place, std::uint32_t shared_stamp) const {
+  const access_traits traits = context_.places.traits(place);
+  const bool is_shared = shared_stamp != 0;
+  return {traits, class_of(traits, is_shared), is_shared, is_shared ? shared_stamp : launch_};
+}
+
+void race_finder::restamp(const access_plan& plan, line_history& line) {
+  line.stamp = plan.stamp;
+  line.saturated = 0;
+  line.has_only_reads = line.has_only_strong = true;
+  if (plan.is_shared) return line.clear();
+  const serial first_pending = context_.streams.first_pending();
+  unsigned left = line.size();
+  for (record& old : line.records()) {
+    const access_traits traits = context_.places.traits(old.place);
+    const bool is_among_many = --left > ample_records / 4 && !traits.writes;
+    if (old.block < first_pending) {
+      old.bytes = 0;
+    } else if (!earlier_.precedes_current(old.block)) {
+      line.has_only_reads &= !traits.writes;
+      line.has_only_strong &= is_strong_for_all(traits, false);
+    } else if (is_among_many) {
+      old.bytes = 0;
+    }
+  }
+  line.drop_empty();
+}
+
+void race_finder::visit_unsaturated(const access_plan& plan, line_history& line, std::uint64_t address, record fresh,
+                                    stored_line stored) {
+  const bool is_first = line.stamp != plan.stamp;
+  if (is_first) restamp(plan, line);
+  const bool is_strong = is_strong_for_all(plan.traits, plan.is_shared);
+  const bool is_harmless =
+      (line.has_only_reads && !plan.traits.writes) || (line.has_only_strong && is_strong && !kernel_.has_bulk_copies);
+  const bool may_saturate = is_harmless && plan.kind != access_class::other &&
+                            (plan.is_shared ? kernel_.is_plain() : !kernel_.has_device_fences);
+  const std::span<record> all = line.records();
+  const unsigned first =
+      is_harmless && !is_first && !may_saturate && all.size() > crowded ? all.size() - newest_looked_at : 0;
+
+  byte_mask merged = 0;
+  bool has_empty = false;
+  for (record& old : all.subspan(first)) {
+    const bool may_merge = old.place == fresh.place && old.time == fresh.time && old.has_lanes_of(fresh);
+    if ((old.bytes & fresh.bytes) != 0) {
+      const meeting pair{plan,  address, old, fresh, context_.places.traits(old.place), {&old, all.data() + all.size()},
+                         stored};
+      const byte_mask needless = check(pair);
+      if (plan.records) old.bytes &= ~needless;
+    }
+    if (may_merge && plan.records) merged |= std::exchange(old.bytes, 0);
+    has_empty |= old.bytes == 0;
+  }
+  if (!plan.records) return;
+  if (has_empty) line.drop_empty(first);
+
+  line.has_only_reads &= !plan.traits.writes;
+  line.has_only_strong &= is_strong;
+  if (may_saturate) {
+    saturate(plan, line, fresh);
+  } else if (plan.traits.writes || line.saturated_class != access_class::read) {
+    line.saturated = 0;
+  }
+  fresh.bytes |= merged;
+  if (fresh.bytes == 0) return;
+  if (line.is_full() && line.size() >= scarce_records) thin_out(line);
+  line.push(fresh);
+}
+
+// With no fence, nothing orders two blocks, or two warps between barriers. So two such accesses stand for all.
+void race_finder::saturate(const access_plan& plan, line_history& line, record& fresh) const {
+  if (line.saturated_class != plan.kind) line.saturated = 0;
+  line.saturated_class = plan.kind;
+  fresh.bytes &= ~line.saturated;
+  byte_mask of_one_warp = 0, of_two_warps = 0;
+  unsigned one_warp = fresh.warp;
+  for (const record& old : line.records()) {
+    const byte_mask both = old.bytes & fresh.bytes;
+    if (both == 0 || old.block < launch_ || class_of(context_.places.traits(old.place), plan.is_shared) != plan.kind) {
+      continue;
+    }
+    if (old.block != fresh.block) {
+      line.saturated |= both;
+    } else if (kernel_.is_plain() && old.warp != fresh.warp && !order_.is_below_floor(old, old.warp)) {
+      if (plan.is_shared) line.saturated |= both;
+      if (of_one_warp == 0) one_warp = old.warp;
+      old.warp == one_warp ? of_one_warp |= both : of_two_warps |= both & of_one_warp;
+    }
+  }
+  fresh.bytes &= ~of_two_warps;
+}
+
+// Forgets accesses from the middle of a line's history, if a later one of the same sort has their bytes.
+void race_finder::thin_out(line_history& line) const {
+  const std::span<record> all = line.records();
+  if (all.size() < ample_records && budget::used() < ample_bytes) return;
+  const access_traits sort = context_.places.traits(all.back().place);
+  byte_mask later = 0;
+  for (std::size_t i = all.size(); i-- > all.size() / 4;) {
+    if (!context_.places.traits(all[i].place).is_like(sort)) continue;
+    const byte_mask own = all[i].bytes;
+    if (i < all.size() * 3 / 4 && (own & ~later) == 0) all[i].bytes = 0;
+    later |= own;
+  }
+  line.drop_empty();
+  // Or else the next few accesses would each come here.
+  if (line.size() > all.size() * 7 / 8) line.grow();
+}
+
+byte_mask race_finder::unordered(const record& old, const record& fresh, byte_mask bytes, channel set) const {
+  const bool is_own_warp = old.is_of_warp(fresh);
+  if (set == seen) {
+    if (order_.is_below_floor(old, fresh.warp)) return 0;
+    if (old.has_lanes_of(fresh) && (old.shape != record::lane_set || std::has_single_bit(old.lanes))) return 0;
+  }
+  if (!is_own_warp && !order_.has_clocks()) return bytes;
+  if (order_.has_clocks() && order_.warp_knows(fresh.warp, set, old, old.lanes_at(bytes))) return 0;
+  byte_mask found = 0;
+  for (const unsigned lane : lanes_of{fresh.lanes_at(bytes)}) {
+    const byte_mask own = bytes & fresh.bytes_of(lane);
+    if (!order_.knows(fresh.warp, lane, set, old, old.lanes_at(own))) found |= own;
+  }
+  return found;
+}
+
+// Takes out the bytes that the thread may touch because of what it has read, with no fence.
+byte_mask race_finder::unobserved(const meeting& pair, byte_mask bytes) const {
+  if (pair.plan.traits.is_coherent && order_.has_clocks()) bytes = unordered(pair.old, pair.fresh, bytes, observed);
+  const bool is_flag_write = pair.old_traits.writes && (pair.old_traits.is_strong || pair.old_traits.is_volatile);
+  // A write precedes all that follows a read of its value. So the holder of the last ticket may reset the counter.
+  for (const record& read : is_flag_write ? pair.since : std::span<const record>()) {
+    const byte_mask both = read.bytes & bytes;
+    const access_traits traits = context_.places.traits(read.place);
+    if (both == 0 || !traits.is_strong || !traits.decides || read.block < launch_) continue;
+    if (read.block != pair.old.block && (traits.is_block_scoped || pair.old_traits.is_block_scoped)) continue;
+    // Lanes take their turns in order, so the last one has seen the others.
+    record last = read;
+    if (read.shape == record::lane_set && traits.is_atomic) last.lanes = std::bit_floor(read.lanes);
+    bytes &= ~both | unordered(last, pair.fresh, both, seen);
+  }
+  return bytes;
+}
+
+// Takes out the bytes to which two stores give the same value. Memory still holds the old one's.
+byte_mask race_finder::changed(const meeting& pair, byte_mask bytes) const {
+  if (pair.stored.values == nullptr || !pair.old_traits.is_store()) return bytes;
+  for (byte_mask left = bytes; left != 0; left &= left - 1) {
+    const unsigned i = std::countr_zero(left);
+    if (pair.stored.values[i] == pair.stored.memory[i]) bytes &= ~bytes_from(i, 1);
+  }
+  return bytes;
+}
+
+conflict race_finder::describe(conflict::reason why, const meeting& pair, byte_mask bytes) const {
+  conflict made = conflict::between(why, pair.old, pair.fresh, pair.address, bytes);
+  made.is_shared = pair.plan.is_shared;
+  made.flag = last_flag;
+  // Where several lanes share the bytes, the report must name two that really are unordered.
+  const byte_mask first = bytes & -bytes;
+  const channel set = why == conflict::proxy ? pair.plan.is_shared ? proxied_shared : proxied_global : seen;
+  for (const unsigned lane : lanes_of{pair.fresh.lanes_at(first)}) {
+    for (const unsigned other : lanes_of{pair.old.lanes_at(first)}) {
+      if (order_.knows(pair.fresh.warp, lane, set, pair.old, lane_bit(other))) continue;
+      made.lane = lane;
+      made.old_lane = other;
+      made.is_released = order_.knows(pair.fresh.warp, lane, awaiting_block, pair.old, lane_bit(other)) ||
+                         order_.knows(pair.fresh.warp, lane, awaiting_device, pair.old, lane_bit(other));
+      return made;
+    }
+  }
+  return made;
+}
+
+byte_mask race_finder::check_other_work(const meeting& pair) {
+  const access_traits own = pair.plan.traits, other = pair.old_traits;
+  const byte_mask both = pair.old.bytes & pair.fresh.bytes;
+  if (earlier_.precedes_current(pair.old.block)) return own.writes || !other.writes ? both : 0;
+  if (!pair.plan.checks || (!own.writes && !other.writes)) return 0;
+  if (are_both_strong(own, other) && !own.is_block_scoped && !other.is_block_scoped) return 0;
+  const byte_mask racing = changed(pair, unobserved(pair, unordered(pair.old, pair.fresh, both, seen)));
+  if (racing != 0) context_.reports->report(describe(conflict::streams, pair, racing));
+  return own.is_store() && other.is_store() ? racing : 0;
+}
+
+// What can be wrong with two accesses although one happens before the other.
+void race_finder::check_ordered(const meeting& pair, byte_mask bytes) {
+  const access_traits own = pair.plan.traits, other = pair.old_traits;
+  if (own.is_bulk && !other.is_bulk && !own.is_in_toolkit && pair.plan.checks_proxy) {
+    const byte_mask unfenced =
+        unordered(pair.old, pair.fresh, bytes, pair.plan.is_shared ? proxied_shared : proxied_global);
+    if (unfenced != 0) context_.reports->report(describe(conflict::proxy, pair, unfenced));
+  }
+  const auto is_other_thread = [&] {
+    return !pair.old.is_of_warp(pair.fresh) || pair.old.lanes_at(bytes) != pair.fresh.lanes_at(bytes);
+  };
+  // A thread that overwrites what it has loaded gets the same value from any cache.
+  if (own.is_non_coherent ||
+      (other.is_non_coherent && (context_.is_strict || (!other.is_in_toolkit && is_other_thread())))) {
+    context_.reports->report(describe(conflict::non_coherent, pair, bytes));
+  }
+  if (locks_.is_held(pair.fresh.warp) && !order_.is_below_floor(pair.old, pair.fresh.warp) && is_other_thread()) {
+    locks_.note_protected(describe(conflict::unlock, pair, bytes));
+  }
+}
+
+byte_mask race_finder::check(const meeting& pair) {
+  if (pair.old.block < launch_) return check_other_work(pair);
+  const access_traits own = pair.plan.traits, other = pair.old_traits;
+  const byte_mask both = pair.old.bytes & pair.fresh.bytes;
+  const bool are_strong = are_both_strong(own, other);
+  const bool are_in_scope = pair.old.block == pair.fresh.block || (!own.is_block_scoped && !other.is_block_scoped);
+  if ((!own.writes && !other.writes) || (are_strong && are_in_scope)) {
+    const bool follows = order_.is_below_floor(pair.old, pair.fresh.warp) || pair.old.has_lanes_of(pair.fresh);
+    return follows && own.is_like(other) ? both : 0;
+  }
+
+  const byte_mask apart = unordered(pair.old, pair.fresh, both, seen);
+  const byte_mask racing = apart != 0 ? changed(pair, unobserved(pair, apart)) : 0;
+  if (pair.plan.checks && racing != 0) {
+    context_.reports->report(describe(are_strong ? conflict::scope : conflict::unordered, pair, racing));
+  } else if (pair.plan.checks && apart != both) {
+    check_ordered(pair, both & ~apart);
+  }
+  // A store leaves earlier reads in the history, because another store of the same value would not race with it.
+  if (!own.writes) return 0;
+  if (own.is_bulk || !pair.plan.checks) return both;
+  if (own.is_atomic) return own.is_like(other) ? both & ~apart : 0;
+  if (!other.writes) return 0;
+  // Each store that stays has the value that memory holds.
+  return (both & ~apart) | (other.is_store() ? changed(pair, apart) : 0);
+}
+
+}  // namespace warpmem::hazards
