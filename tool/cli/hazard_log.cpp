@@ -9,7 +9,7 @@ namespace {
 
 std::string identity_of(const support::hazard_place& place) {
   if (place.at.line != 0) return fmt::format("{}:{}", place.at.file, place.at.line);
-  std::string identity = place.kernel + place.instruction + place.action;
+  std::string identity = place.kernel.empty() ? place.action : fmt::format("{} {}", place.kernel, place.ptx_line);
   for (const support::host_frame& each : place.frames) identity += fmt::format(" {}", each.address);
   return identity;
 }

@@ -69,6 +69,8 @@ struct warp_registers {
 
   std::array<std::byte*, 2> bases{};
   bool is_traced = false;  // an observer sets this to hear execution_listener::step from the next instruction on
+  // An observer sets this at an access to let the other warps, and the blocks that have begun, run before this goes on.
+  bool gives_way = false;
 };
 
 // The pointers and the sites stay valid until the process ends, and are the same for each launch of a kernel.

@@ -13,7 +13,7 @@ void say(hazard& found, std::string why, std::string fix) {
 }
 
 std::string line_of(const hazard_place& place) {
-  return place.at.line != 0 ? fmt::format("line {}", place.at.line) : "the " + place.action;
+  return place.at.line != 0 ? fmt::format("line {}", place.at.line) : fmt::format("PTX line {}", place.ptx_line);
 }
 
 // Where a barrier would part the two accesses: "between lines 9 and 11".
@@ -49,6 +49,10 @@ void advise_on_race(hazard& found, const conflict& pair, const place_table& plac
                            is_one_block ? "block" : "device"),
                fmt::format("add {} after reading the flag, before {}", fence, later));
   }
+  if (pair.old.shape == record::copy && is_one_block) {
+    return say(found, "the second thread has not waited for the copy's mbarrier, or for a thread that has",
+               "wait for the mbarrier before " + later);
+  }
   if (pair.flag && (!is_one_block || kernel.has_fences)) {
     return say(
         found,
@@ -56,10 +60,7 @@ void advise_on_race(hazard& found, const conflict& pair, const place_table& plac
                     flag, is_one_block ? "block" : "device"),
         fmt::format("add {} after {} and before the flag is set{}", fence, earlier, or_atomic));
   }
-  if (pair.old.shape == record::copy) {
-    return say(found, "the second thread has not waited for the copy's mbarrier, or for a thread that has",
-               "wait for the mbarrier before " + later);
-  }
+
   if (pair.old.place == pair.fresh.place) {
     return say(found, "two threads write the same bytes, and nothing orders them",
                "give each thread its own element, let only one of them write, or use an atomic");

@@ -234,6 +234,9 @@ void block_checks::access(const memory_event& event) {
   if (!plan.traits.is_strong) locks_.note_access(event.warp, event.active);
   if (plan.traits.decides && plan.traits.is_strong) races_.last_flag = place;
   if ((!plan.traits.is_strong && !plan.traits.is_volatile) || !flags_.has_work()) return;
+  // Otherwise the first thread through a barrier made of a counter could reach the next one before the others have
+  // looked again. They would acquire that arrival too, which would hide the races in between.
+  event.registers->gives_way = kernel_[event.site].waits;
   flags_.pass(event, place, [&](unsigned lane) {
     std::uint32_t word = 0;
     std::memcpy(&word, host_of(is_shared, event.addresses[lane], made),

@@ -17,6 +17,12 @@ bool is_toolkit_line(const ptx::source_line& line) {
   return ptx::is_library_path(line.file) && !ptx::is_warpmem_path(line.file);
 }
 
+bool is_warpmems(const instruction_site& site, const std::vector<ptx::source_line>& lines) {
+  if (lines.empty()) return site.function->name.starts_with("_ZN7warpmem");
+  const auto own = std::ranges::find_if_not(lines, is_toolkit_line);
+  return own != lines.end() && ptx::is_warpmem_path(own->file);
+}
+
 void read_order(const ptx::instruction& each, site_facts& facts) {
   facts.acquires = has_any(each, {"acquire", "acq_rel"});
   facts.releases = has_any(each, {"release", "acq_rel"});
@@ -35,6 +41,7 @@ void read_access(const ptx::instruction& each, std::uint32_t index, value_uses& 
   traits.is_coherent = traits.is_strong || traits.is_volatile || (each.has("cg") && !traits.is_non_coherent);
   facts.swaps = each.has("cas");
   facts.exchanges = each.has("exch");
+  facts.clears = traits.is_atomic && each.has("and");
   if (each.opcode == "st" || each.opcode == "red" || traits.is_non_coherent) return;
 
   if (traits.is_strong || traits.is_volatile) {
@@ -46,6 +53,7 @@ void read_access(const ptx::instruction& each, std::uint32_t index, value_uses& 
     traits.observes = traits.is_volatile;
     traits.is_volatile = false;
   }
+  facts.waits = traits.decides && traits.is_strong && !facts.swaps && !facts.exchanges && uses.polls(index);
 }
 
 void read_fence(const ptx::instruction& each, site_facts& facts) {
@@ -78,7 +86,7 @@ site_facts read_site(const instruction_site& site, std::uint32_t index, value_us
   }
   facts.element_bytes = facts.flows.back().bits / 8;
   const std::vector<ptx::source_line> lines = lines_of(site);
-  facts.has_user_line = lines.empty() || std::ranges::any_of(lines, [](const ptx::source_line& line) {
+  facts.has_user_line = site.module->files().empty() || std::ranges::any_of(lines, [](const ptx::source_line& line) {
                           return line.line != 0 && !ptx::is_library_path(line.file);
                         });
   read_order(each, facts);
@@ -101,6 +109,9 @@ site_facts read_site(const instruction_site& site, std::uint32_t index, value_us
                              !lines.empty() && !ptx::is_library_path(lines[0].file) && uses.is_only_load_there(index);
     facts.traits.is_in_toolkit = !lines.empty() && std::ranges::all_of(lines, is_toolkit_line);
   }
+  const bool reads_words =
+      is({"ld"}) && !facts.traits.is_strong && facts.element_bytes * facts.flows.back().results.size() == 16;
+  facts.traits.may_overhang = (facts.traits.is_copy || reads_words) && is_warpmems(site, lines);
   return facts;
 }
 

@@ -11,9 +11,10 @@ namespace warpmem::hazards {
 struct site_facts {
   access_traits traits;  // of a copy, those of its read
   bool acquires = false, releases = false;
-  bool swaps = false, exchanges = false;
+  bool swaps = false, exchanges = false, clears = false;  // an atomic cas, exch or and
   bool fences_shared_proxy = false, fences_global_proxy = false;
   bool is_aligned_barrier = false;  // all threads must reach this very instruction
+  bool waits = false;               // it reads a flag or a counter until that is right
   bool has_user_line = false;
   bool loads_lone_value = false;  // a scalar in the user's code, and not one of a struct's parts
   bool loads_float = false;

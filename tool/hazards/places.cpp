@@ -1,7 +1,5 @@
 #include "hazards/places.hpp"
 
-#include <fmt/format.h>
-
 #include "support/failure.hpp"
 
 namespace warpmem::hazards {
@@ -26,7 +24,8 @@ support::hazard_place show_site(const ptx::function& kernel, const instruction_s
   }
   support::hazard_place shown;
   shown.kernel = kernel.name;
-  shown.instruction = fmt::format("{} (line {})", site.instruction->text(), site.instruction->ptx_line);
+  shown.instruction = site.instruction->text();
+  shown.ptx_line = site.instruction->ptx_line;
   const ptx::source_line* own = ptx::user_line(lines);
   if (own == nullptr) return shown;
   shown.at = {own->file, own->line};

@@ -26,7 +26,8 @@ struct access_traits {
   bool is_bulk : 1 = false;
   bool is_in_toolkit : 1 = false;  // such as cuda::memcpy_async, whose callers are not asked for proxy fences
   bool is_transfer : 1 = false;    // a copy, a fill or a free that the host put in a stream
-  std::uint8_t unused : 2 = 0;
+  bool may_overhang : 1 = false;   // warpmem reads whole 16-byte words, and discards what lies beside its range
+  bool unused : 1 = false;
 
   [[nodiscard]] bool is_like(access_traits other) const {
     return std::bit_cast<std::uint16_t>(*this) == std::bit_cast<std::uint16_t>(other);

@@ -3,7 +3,7 @@
 namespace warpmem::hazards {
 namespace {
 
-// A line with more records is crowded. An access that can race with none of them then looks only at the newest.
+// A line with more records is crowded. Of those that it cannot race with, an access then looks only at the newest.
 constexpr unsigned crowded = 8, newest_looked_at = 4;
 // Where fences or mbarriers can order any reader before a write, each of them matters. A line keeps this many for each
 // byte, and fewer once the checks have taken that much memory.
@@ -23,6 +23,19 @@ bool is_strong_for_all(access_traits traits, bool is_shared) {
   return traits.is_strong && (is_shared || !traits.is_block_scoped);
 }
 
+// The bytes of a line at which two accesses really meet.
+byte_mask overlap(const record& a, access_traits of_a, const record& b, access_traits of_b, bool is_shared) {
+  constexpr unsigned word_bytes = 16;
+  byte_mask both = a.bytes & b.bytes;
+  const bool overhangs =
+      (of_a.may_overhang && !of_a.writes && of_b.writes) || (of_b.may_overhang && !of_b.writes && of_a.writes);
+  for (unsigned first = 0; overhangs && !is_shared && first < line_bytes; first += word_bytes) {
+    const byte_mask word = bytes_from(first, word_bytes);
+    if ((both & word) != word) both &= ~word;
+  }
+  return both;
+}
+
 access_class class_of(access_traits traits, bool is_shared) {
   if (traits.is_bulk || traits.decides) return access_class::other;
   if (!traits.writes && !traits.is_strong) return access_class::read;
@@ -36,7 +49,7 @@ struct race_finder::meeting {
   std::uint64_t address;
   const record &old, &fresh;
   access_traits old_traits;
-  std::span<const record> since;  // the old record, and those after it
+  std::span<const record> line;
   stored_line stored;
 };
 
@@ -78,24 +91,26 @@ void race_finder::visit_unsaturated(const access_plan& plan, line_history& line,
   const bool may_saturate = is_harmless && plan.kind != access_class::other &&
                             (plan.is_shared ? kernel_.is_plain() : !kernel_.has_device_fences);
   const std::span<record> all = line.records();
-  const unsigned first =
-      is_harmless && !is_first && !may_saturate && all.size() > crowded ? all.size() - newest_looked_at : 0;
+  // The records between these two can neither race with this one nor, most likely, be replaced by it.
+  const bool skips = all.size() > crowded && !is_first && !may_saturate && (is_harmless || !plan.traits.writes);
+  const unsigned oldest = skips && !is_harmless ? line.end_of_writes() : 0;
+  const unsigned newest = skips ? std::max<unsigned>(oldest, all.size() - newest_looked_at) : 0;
 
   byte_mask merged = 0;
-  bool has_empty = false;
-  for (record& old : all.subspan(first)) {
+  unsigned first_empty = all.size();
+  for (unsigned i = oldest == 0 ? newest : 0; i < all.size(); i = i + 1 == oldest ? newest : i + 1) {
+    record& old = all[i];
     const bool may_merge = old.place == fresh.place && old.time == fresh.time && old.has_lanes_of(fresh);
     if ((old.bytes & fresh.bytes) != 0) {
-      const meeting pair{plan,  address, old, fresh, context_.places.traits(old.place), {&old, all.data() + all.size()},
-                         stored};
+      const meeting pair{plan, address, old, fresh, context_.places.traits(old.place), all, stored};
       const byte_mask needless = check(pair);
       if (plan.records) old.bytes &= ~needless;
     }
     if (may_merge && plan.records) merged |= std::exchange(old.bytes, 0);
-    has_empty |= old.bytes == 0;
+    if (old.bytes == 0) first_empty = std::min(first_empty, i);
   }
   if (!plan.records) return;
-  if (has_empty) line.drop_empty(first);
+  if (first_empty != all.size()) line.drop_empty(first_empty);
 
   line.has_only_reads &= !plan.traits.writes;
   line.has_only_strong &= is_strong;
@@ -107,7 +122,7 @@ void race_finder::visit_unsaturated(const access_plan& plan, line_history& line,
   fresh.bytes |= merged;
   if (fresh.bytes == 0) return;
   if (line.is_full() && line.size() >= scarce_records) thin_out(line);
-  line.push(fresh);
+  line.push(fresh, plan.traits.writes);
 }
 
 // With no fence, nothing orders two blocks, or two warps between barriers. So two such accesses stand for all.
@@ -169,17 +184,25 @@ byte_mask race_finder::unordered(const record& old, const record& fresh, byte_ma
 // Takes out the bytes that the thread may touch because of what it has read, with no fence.
 byte_mask race_finder::unobserved(const meeting& pair, byte_mask bytes) const {
   if (pair.plan.traits.is_coherent && order_.has_clocks()) bytes = unordered(pair.old, pair.fresh, bytes, observed);
-  const bool is_flag_write = pair.old_traits.writes && (pair.old_traits.is_strong || pair.old_traits.is_volatile);
-  // A write precedes all that follows a read of its value. So the holder of the last ticket may reset the counter.
-  for (const record& read : is_flag_write ? pair.since : std::span<const record>()) {
+  const access_traits own = pair.plan.traits, other = pair.old_traits;
+  if (!other.is_strong && !other.is_volatile) return bytes;
+  for (const record& read : pair.line) {
     const byte_mask both = read.bytes & bytes;
     const access_traits traits = context_.places.traits(read.place);
     if (both == 0 || !traits.is_strong || !traits.decides || read.block < launch_) continue;
+    // A word that is polled is a flag, and no data, wherever else it is read.
+    if (!traits.writes && (own.writes ? !other.writes : own.is_volatile) && (own.is_strong || own.is_volatile))
+      bytes &= ~both;
+    // A write precedes all that follows a read of its value. So the holder of the last ticket may reset the counter.
+    if (!other.writes || &read < &pair.old) continue;
     if (read.block != pair.old.block && (traits.is_block_scoped || pair.old_traits.is_block_scoped)) continue;
-    // Lanes take their turns in order, so the last one has seen the others.
-    record last = read;
-    if (read.shape == record::lane_set && traits.is_atomic) last.lanes = std::bit_floor(read.lanes);
-    bytes &= ~both | unordered(last, pair.fresh, both, seen);
+    // Any one reader will do. Lanes take their turns at an atomic in order, so only the last has seen the others.
+    const lane_mask readers = &read == &pair.old ? std::bit_floor(read.lanes) : read.lanes;
+    record one = read;
+    for (const unsigned lane : lanes_of{read.shape == record::lane_set ? readers : 1}) {
+      if (read.shape == record::lane_set) one.lanes = lane_bit(lane);
+      if ((bytes & both) != 0) bytes &= ~both | unordered(one, pair.fresh, bytes & both, seen);
+    }
   }
   return bytes;
 }
@@ -216,8 +239,9 @@ conflict race_finder::describe(conflict::reason why, const meeting& pair, byte_m
 
 byte_mask race_finder::check_other_work(const meeting& pair) {
   const access_traits own = pair.plan.traits, other = pair.old_traits;
-  const byte_mask both = pair.old.bytes & pair.fresh.bytes;
-  if (earlier_.precedes_current(pair.old.block)) return own.writes || !other.writes ? both : 0;
+  if (earlier_.precedes_current(pair.old.block)) return own.writes || !other.writes ? pair.fresh.bytes : 0;
+  const byte_mask both = overlap(pair.old, other, pair.fresh, own, false);
+  if (both == 0) return 0;
   if (!pair.plan.checks || (!own.writes && !other.writes)) return 0;
   if (are_both_strong(own, other) && !own.is_block_scoped && !other.is_block_scoped) return 0;
   const byte_mask racing = changed(pair, unobserved(pair, unordered(pair.old, pair.fresh, both, seen)));
@@ -249,7 +273,8 @@ void race_finder::check_ordered(const meeting& pair, byte_mask bytes) {
 byte_mask race_finder::check(const meeting& pair) {
   if (pair.old.block < launch_) return check_other_work(pair);
   const access_traits own = pair.plan.traits, other = pair.old_traits;
-  const byte_mask both = pair.old.bytes & pair.fresh.bytes;
+  const byte_mask both = overlap(pair.old, other, pair.fresh, own, pair.plan.is_shared);
+  if (both == 0) return 0;
   const bool are_strong = are_both_strong(own, other);
   const bool are_in_scope = pair.old.block == pair.fresh.block || (!own.is_block_scoped && !other.is_block_scoped);
   if ((!own.writes && !other.writes) || (are_strong && are_in_scope)) {
@@ -264,11 +289,11 @@ byte_mask race_finder::check(const meeting& pair) {
   } else if (pair.plan.checks && apart != both) {
     check_ordered(pair, both & ~apart);
   }
-  // A store leaves earlier reads in the history, because another store of the same value would not race with it.
+  // A store leaves earlier reads in the history if it can, because a store of the same value would not race with it.
   if (!own.writes) return 0;
   if (own.is_bulk || !pair.plan.checks) return both;
   if (own.is_atomic) return own.is_like(other) ? both & ~apart : 0;
-  if (!other.writes) return 0;
+  if (!other.writes) return pair.line.size() > crowded && !other.is_non_coherent ? both & ~apart : 0;
   // Each store that stays has the value that memory holds.
   return (both & ~apart) | (other.is_store() ? changed(pair, apart) : 0);
 }

@@ -9,7 +9,7 @@ void line_history::wait_for_lock() {
 }
 
 void line_history::grow() {
-  const unsigned count = size_, before = capacity();
+  const unsigned count = size_, before = capacity(), writes = end_of_writes();
   // Forgetting can only hide a race.
   if (before == max_records) {
     for (record& each : records().first(count / 2)) each.bytes = 0;
@@ -21,7 +21,7 @@ void line_history::grow() {
   if (larger == nullptr) throw std::bad_alloc();
   std::ranges::copy(records(), larger);
   release();
-  heap_ = {larger, after};
+  heap_ = {larger, after, writes};
   is_on_heap_ = true;
   size_ = count;
 }

@@ -81,14 +81,25 @@ class line_history {
   [[nodiscard]] unsigned capacity() const { return is_on_heap_ ? heap_.capacity : inline_.size(); }
   std::span<record> records() { return {is_on_heap_ ? heap_.records : inline_.data(), size_}; }
 
-  void push(const record& added) {
+  // No record from here on is a write.
+  [[nodiscard]] unsigned end_of_writes() const {
+    return is_on_heap_ ? std::min<unsigned>(heap_.end_of_writes, size_) : size_;
+  }
+
+  void push(const record& added, bool writes) {
     if (is_full()) grow();
+    if (is_on_heap_) heap_.end_of_writes = writes ? size_ + 1 : end_of_writes();
     records().data()[size_++] = added;
   }
   // Drops the records from `first` on that have no bytes left.
   void drop_empty(unsigned first = 0) {
     const std::span<record> all = records();
-    size_ = std::ranges::remove(all.subspan(first), byte_mask{0}, &record::bytes).begin() - all.begin();
+    const unsigned writes = end_of_writes();
+    size_ = first;
+    for (unsigned i = first; i < all.size(); ++i) {
+      if (all[i].bytes != 0) all[size_++] = all[i];
+      if (i + 1 == writes && is_on_heap_) heap_.end_of_writes = size_;
+    }
   }
   void clear() { size_ = 0; }
   void grow();
@@ -119,7 +130,7 @@ class line_history {
  private:
   struct heap_block {
     record* records;
-    unsigned capacity;
+    unsigned capacity, end_of_writes;
   };
   union {
     std::array<record, 2> inline_;

@@ -56,7 +56,7 @@ void transfer_checks::insert(const side& each) {
     line.drop_empty();
     record made = each.made;
     made.bytes = bytes;
-    line.push(made);
+    line.push(made, writes);
   });
 }
 

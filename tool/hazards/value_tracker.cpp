@@ -142,7 +142,8 @@ void value_tracker::load(const executor::memory_event& event, place_id place) {
   for (const unsigned lane : lanes_of{event.active}) {
     const byte_address first{event.space, event.warp * warp_size + lane, event.addresses[lane]};
     // A swap may stand in for an atomic on part of its word.
-    if (how.traits.is_atomic && !how.exchanges && marks_.missing(first, event.width) == low_bits(event.width)) {
+    if (how.traits.is_atomic && !how.exchanges && !how.clears &&
+        marks_.missing(first, event.width) == low_bits(event.width)) {
       use_memory(first, place, in.thread(lane), "use in an atomic");
       continue;
     }

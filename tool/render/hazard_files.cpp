@@ -28,6 +28,7 @@ value describe_place(const hazard_place& place) {
   object["block"] = place.block ? value(*place.block) : value();
   object["stream"] = text_or_null(place.stream);
   object["ptx"] = text_or_null(place.instruction);
+  object["ptx_line"] = or_null(place.ptx_line != 0, place.ptx_line);
   value& calls = object["called_from"] = value::array();
   for (const source_position& each : place.callers) calls.push_back(describe_line(each));
   object["inside"] = or_null(place.inside.line != 0, describe_line(place.inside));

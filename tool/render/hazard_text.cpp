@@ -23,7 +23,8 @@ std::string place_text(const support::hazard_place& place, rules::source_files& 
   if (!source.empty()) text += "\n      " + source;
   if (place.at.line == 0)
     text += fmt::format("\n    at an unknown line (build with {})", place.kernel.empty() ? "-g" : "-lineinfo");
-  if (place.at.line == 0 && !place.instruction.empty()) text += "\n      " + place.instruction;
+  if (place.at.line == 0 && !place.instruction.empty())
+    text += fmt::format("\n      {} (PTX line {})", place.instruction, place.ptx_line);
   for (const support::source_position& each : place.callers) add("called from", each);
   add("inside", place.inside);
   if (!place.kernel.empty()) text += "\n    in " + shortened(place.kernel);

@@ -54,13 +54,14 @@ struct hazard_place {
   source_position inside{};  // the library's line, if `at` only calls it
   std::string kernel{};      // empty for the host and for a copy
   std::string instruction{};
+  std::uint32_t ptx_line = 0;
   std::optional<std::array<std::uint32_t, 3>> thread{}, block{};
   std::string stream{};  // where streams matter
   // The host's stack: of the access, which then has no other line, or of the kernel's launch.
   std::vector<host_frame> frames{};
   source_position launched_at{};
   void serialize(auto& archive) {
-    archive(action, at, callers, inside, kernel, instruction, thread, block, stream, frames);
+    archive(action, at, callers, inside, kernel, instruction, ptx_line, thread, block, stream, frames);
   }
 };
 

@@ -209,7 +209,7 @@ void notify(warp& w, const op& at, lane_mask lanes, const access& what, const la
   w.runner.launch.observers.access({at.site, what.kind, what.space, what.width, lanes, addresses.data(), w.parent.id,
                                     w.index, w.runner.index, w.current->depth, w.call_sites(), &w.registers,
                                     at.arg.data()});
-  if (w.registers.is_traced && !was_traced) w.pause();
+  if ((w.registers.is_traced && !was_traced) || w.registers.gives_way) w.pause();
 }
 
 void notify_print(warp& w, const op& at, unsigned lane, std::uint64_t address, std::uint32_t size) {

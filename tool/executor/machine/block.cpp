@@ -70,6 +70,12 @@ void block::note_exit() {
   }
 }
 
+void block::give_way() {
+  const launch_state& launch = runner_.launch;
+  if (launch.code.is_ordered && std::min(launch.next_block.load(), launch.blocks) > launch.blocks_done + 1)
+    polls_ += polls_before_yield + 1;
+}
+
 void block::account() {
   launch_state& launch = runner_.launch;
   const std::uint64_t total = launch.instructions += std::exchange(runner_.instructions, 0);

@@ -26,6 +26,8 @@ class block {
     polls_ += saw_the_same ? 64 : 1;
   }
   void note_exit();
+  // Ends run() after this round, if another block has begun.
+  void give_way();
 
   std::uint64_t id = 0;
   extent position;

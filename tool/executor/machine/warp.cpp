@@ -16,6 +16,8 @@ constexpr std::uint32_t max_call_depth = 4096;
 // Lanes that are ahead wait this many turns for spinning ones, as reconvergence asks. Then they go on alone, because
 // they may be the ones that the others wait for.
 constexpr unsigned patience = 3;
+// In a row. A loop that kept giving way would keep the warp's other lanes from running.
+constexpr unsigned max_turns_given_up = 16;
 
 void copy_ranges(frame& to, const std::vector<byte_range>& targets, frame& from, const std::vector<byte_range>& sources,
                  lane_mask lanes) {
@@ -43,7 +45,7 @@ void warp::start(lane_mask lanes) {
   root->depth = root->stack_offset = 0;
   paths.assign(1, {root->code->ops.data(), root, lanes, path_state::ready});
   registers.bases[1] = runner.launch.constants - 1;
-  registers.is_traced = false;
+  registers.is_traced = registers.gives_way = false;
   barrier = -1;
   stalled_turns_ = 0;
   last_polls_ = {};
@@ -163,6 +165,9 @@ void warp::take_turn() {
     if (active != 0) add_path({pc_, current, active, is_stalling_ ? path_state::stalled : path_state::ready});
     // The last warp to reach a barrier does not go on at once, so that warps leave it in order.
     if (!paths.empty() && meet_waiting_lanes()) break;
+    if (std::exchange(registers.gives_way, false) && !is_stalling_ && ++turns_given_up_ < max_turns_given_up) {
+      return parent.give_way();
+    }
     has_stalled |= is_stalling_;
     if (is_stalling_ && stalled_turns_ < patience) break;
     if (steps_left_ <= 0) {
@@ -171,6 +176,7 @@ void warp::take_turn() {
     }
   }
   if (steps_left_ <= 0 && !has_stalled) parent.note_progress();
+  turns_given_up_ = 0;
   stalled_turns_ = has_stalled ? stalled_turns_ + 1 : 0;
 }
 

@@ -119,7 +119,7 @@ class warp {
   bool is_stalling_ = false;
   bool has_polled_ = false;
   int steps_left_ = 0;
-  unsigned stalled_turns_ = 0;
+  unsigned stalled_turns_ = 0, turns_given_up_ = 0;
   std::array<std::uint64_t, 16> last_polls_{};
 };
 
