@@ -123,7 +123,7 @@ const CLI::Validator filled([](const std::string& text) { return text.empty() ? 
 
 void add_check_options(CLI::App& command, check_options& options) {
   command.option_defaults()->group("Checks");
-  command.add_flag("--strict", options.is_strict, "Also report threads that store the same value");
+  command.add_flag("--strict", options.is_strict, "Also report what is harmless, such as stores of one value");
   command.add_option("--suppressions", options.suppressions, "Silence the reports that FILE lists; may be repeated")
       ->type_name("FILE")
       ->allow_extra_args(false)

@@ -71,20 +71,20 @@ cudaError_t check_observable(const stream& target) {
 // As work_before(), for the checks.
 hazards::stream_point point_before(const stream& target) {
   hazards::stream_point before = target.point;
-  if (target.is_blocking()) before.done.join(streams().legacy->point.done);
-  if (target.is_legacy) before.done.join(streams().blocking_point.done);
+  if (target.is_blocking()) before.join(streams().legacy->point);
+  if (target.is_legacy) before.join(streams().blocking_point);
   return before;
 }
 
 void place_for_checks(stream& target, step& what, hazards::stream_point* branch) {
   hazards::stream_point point = branch != nullptr ? *branch : point_before(target);
-  if (what.awaits != nullptr) point.done.join(what.awaits->point.done);
+  if (what.awaits != nullptr) point.join(what.awaits->point);
   point = check_in_order(what, point, {target.name, branch != nullptr});
   if (what.records != nullptr) what.records->point = point;
   if (branch != nullptr) *branch = point;
-  point.done.join(target.point.done);
+  point.join(target.point);
   target.point = point;
-  if (target.is_blocking()) streams().blocking_point.done.join(point.done);
+  if (target.is_blocking()) streams().blocking_point.join(point);
 }
 
 void wait_for_stream(const stream& target) {

@@ -78,7 +78,7 @@ void advise_on_race(hazard& found, const conflict& pair, const place_table& plac
 }
 
 std::string name_of(const work& which) {
-  return fmt::format("{} in {}", which.kernel != nullptr ? "a kernel" : which.name, which.origin.stream);
+  return fmt::format("{} in {}", which.kernel != nullptr ? "a kernel" : which.name, which.origin->stream);
 }
 
 }  // namespace
@@ -114,24 +114,24 @@ void advise_on_kernel(hazard& found, const conflict& pair, const place_table& pl
 }
 
 void advise_on_streams(hazard& found, const work& first, const work& second) {
-  if (first.origin.is_in_graph && second.origin.is_in_graph && first.origin.stream == second.origin.stream) {
+  if (first.origin->is_in_graph && second.origin->is_in_graph && first.origin->stream == second.origin->stream) {
     return say(found, "they are on parallel branches of a graph",
                "make the second node depend on the first, or join the captured streams with an event");
   }
-  if (second.origin.is_host) {
+  if (second.origin->is_host) {
     return say(found,
                fmt::format("{} does not wait for memory from a pool, and {} is pending", second.name, name_of(first)),
-               fmt::format("use cudaFreeAsync, or first call cudaStreamSynchronize on {}", first.origin.stream));
+               fmt::format("use cudaFreeAsync, or first call cudaStreamSynchronize on {}", first.origin->stream));
   }
-  say(found, fmt::format("{} does not wait for {}", second.origin.stream, name_of(first)),
+  say(found, fmt::format("{} does not wait for {}", second.origin->stream, name_of(first)),
       fmt::format("call cudaEventRecord on {} after the first, and cudaStreamWaitEvent on {} before the second",
-                  first.origin.stream, second.origin.stream));
+                  first.origin->stream, second.origin->stream));
 }
 
 void advise_on_host(hazard& found, const work& pending) {
   say(found, "the host has not waited for " + name_of(pending),
       fmt::format("call cudaStreamSynchronize on {}, or cudaDeviceSynchronize, before the host's access",
-                  pending.origin.stream));
+                  pending.origin->stream));
 }
 
 void advise_on_unwritten(hazard& found, ptx::state_space space) {

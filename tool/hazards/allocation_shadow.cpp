@@ -39,7 +39,7 @@ void allocation_shadow::touch(page& found, serial by) {
     if (made == nullptr) throw std::bad_alloc();
     found.lines = static_cast<line_history*>(std::memset(made, 0, count * sizeof(line_history)));
   }
-  if (range.is_host_visible) touched_pages.push_back(index);
+  if (on_touch) on_touch(index);
   std::atomic_ref(found.touched_by).store(by, std::memory_order_release);
 }
 

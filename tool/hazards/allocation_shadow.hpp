@@ -1,6 +1,7 @@
 // What the checks keep for one allocation in global memory.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "hazards/memory_range.hpp"
@@ -41,9 +42,10 @@ class allocation_shadow {
   [[nodiscard]] bool has_pending_user(const stream_order& order) const;
 
   const memory_range range;
-  std::optional<written_bytes> written;    // nothing where all counts as written
-  serial allocated_by = 0;                 // if a stream allocated it
-  std::vector<std::size_t> touched_pages;  // by the current work; only if the host can reach them
+  std::optional<written_bytes> written;  // nothing where all counts as written
+  serial allocated_by = 0;               // if a stream allocated it
+  // Called when a piece of work first touches a page. May be empty.
+  std::function<void(std::size_t page)> on_touch;
 
  private:
   struct page {

@@ -205,6 +205,7 @@ void block_checks::access_local(const memory_event& event) {
 void block_checks::issue_copy(const memory_event& event, place_id place) {
   access_plan plan = plan_for(place, event.space == state_space::shared);
   plan.records = false;
+  copy_places_[{event.site, bool{plan.traits.writes}}] = place;
   record made = record_of(event.warp, place);
   for (const unsigned lane : lanes_of{event.active}) {
     made.lanes = lane_bit(lane);
@@ -247,13 +248,14 @@ void block_checks::access(const memory_event& event) {
 
 void block_checks::copy(const executor::copy_event& done) {
   const bool signals = done.mbarrier != executor::copy_event::no_mbarrier;
-  record made = record_of(done.thread / warp_size, kernel_.place(done.site, false, done.size));
+  record made = record_of(done.thread / warp_size, copy_places_.at({done.site, true}));
   made.lanes = lane_bit(done.thread % warp_size);
   made.bytes = 1;
   const std::uint32_t signalled_at = signals ? order_.signal(done.mbarrier) : 0;
   const auto enter = [&](bool writes, std::uint64_t address, std::uint32_t size, const std::byte* values) {
+    if (size == 0) return;
     record own = made;
-    own.place = kernel_.place(done.site, writes, done.size);
+    own.place = copy_places_.at({done.site, writes});
     access_plan plan = plan_for(own.place, writes == done.is_to_shared);
     // It is checked as its thread's access. What follows it must have waited for its mbarrier, if it has one.
     plan.checks_proxy = false;
@@ -330,8 +332,11 @@ void block_checks::print(const executor::warp_event& at, state_space space, std:
   const thread_at user{at.site, at.warp * warp_size + std::countr_zero(at.active), {at.call_sites, at.call_depth}};
   const byte_address first{space, user.thread, address};
   const place_id place = kernel_.place(at.site, false, size, user.calls);
-  if (space == state_space::global)
-    shadows_.at(address, {1, order_.block(), at.active, 0, place, at.warp, record::lane_set});
+  if (space == state_space::global) {
+    record made = record_of(at.warp, place);
+    made.lanes = at.active;
+    visit_range(plan_for(place, false), address, size, made);
+  }
   if (const std::uint32_t missing = marks_.missing(first, size)) {
     values_.use_memory(first + std::countr_zero(missing), place, user, "use in printf");
   }

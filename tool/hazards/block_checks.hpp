@@ -64,7 +64,8 @@ class block_checks {
   shadow_cache shadows_;
   memory_marks marks_;
   value_tracker values_;
-  std::array<std::optional<first_waiter>, 16> waiters_;  // by barrier
+  std::map<std::pair<std::uint32_t, bool>, place_id> copy_places_;  // by site, of its last read and its last write
+  std::array<std::optional<first_waiter>, 16> waiters_;             // by barrier
 };
 
 }  // namespace warpmem::hazards

@@ -18,7 +18,10 @@ allocation_shadow* context::shadow_at(std::uint64_t address) {
   const auto after = shadows_.upper_bound(address);
   if (after != shadows_.begin() && std::prev(after)->second.contains(address)) return &std::prev(after)->second;
   const std::optional<memory_range> found = runtime.find_memory(address);
-  return found ? &shadows_.try_emplace(found->address, *found).first->second : nullptr;
+  if (!found) return nullptr;
+  allocation_shadow& made = shadows_.try_emplace(found->address, *found).first->second;
+  if (found->is_host_visible) made.on_touch = [this, &made](std::size_t page) { guard->open(made, page); };
+  return &made;
 }
 
 allocation_shadow* context::shadow_for_work(std::uint64_t address, const record& by) {
@@ -30,7 +33,7 @@ allocation_shadow* context::shadow_for_work(std::uint64_t address, const record&
   }
   const std::scoped_lock held(lock_);
   found->add_user(streams);
-  if (found->range.is_host_visible) guard->open(*found);
+
   return found;
 }
 

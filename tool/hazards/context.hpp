@@ -19,7 +19,7 @@ struct context {
 
   // Null for an address that is in no allocation.
   allocation_shadow* shadow_at(std::uint64_t address);
-  // The same for the current work, which may then touch the memory. `by` is its first access.
+  // The same for the current work. `by` is its first access.
   allocation_shadow* shadow_for_work(std::uint64_t address, const record& by);
   void end_work();
   void release(std::uint64_t address);
@@ -34,7 +34,7 @@ struct context {
   std::uint64_t releases = 0;  // a kernel may free memory too
 
  private:
-  std::recursive_mutex lock_;
+  std::mutex lock_;
   std::map<std::uint64_t, allocation_shadow> shadows_;
 };
 

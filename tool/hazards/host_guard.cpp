@@ -9,6 +9,8 @@ namespace warpmem::hazards {
 namespace {
 
 constexpr int unprotected = PROT_READ | PROT_WRITE;
+// Work opens its neighbours with a page, which saves system calls.
+constexpr std::size_t pages_in_group = 64;
 // Each touch beside the pending bytes costs two signals, so a busy page is soon left open.
 constexpr unsigned early_touches = 1 << 14, touches_of_a_page = 8;
 // A system call fails on a protected page and raises no signal. Programs read files into one part of a pinned buffer
@@ -21,13 +23,13 @@ void protect(const allocation_shadow& memory, std::size_t first, std::size_t end
 }
 
 // Calls protect() once for each run of neighbours with one protection.
-template <class Pages, class Protection>
-void protect_all(const allocation_shadow& memory, const Pages& pages, Protection protection_of) {
-  for (auto each = pages.begin(); each != pages.end();) {
+template <class Iterator>
+void protect_all(const allocation_shadow& memory, Iterator each, Iterator last) {
+  while (each != last) {
     const std::size_t first = each->first;
-    const int protection = protection_of(each->second);
+    const int protection = each->second.protection;
     std::size_t end = first;
-    for (; each != pages.end() && each->first == end && protection_of(each->second) == protection; ++each) ++end;
+    for (; each != last && each->first == end && each->second.protection == protection; ++each) ++end;
     protect(memory, first, end, protection);
   }
 }
@@ -56,22 +58,29 @@ void host_guard::update(const allocation_shadow& memory, page_map& pages, std::s
   pages[index] = may_guard ? found : page{unprotected};
 }
 
-void host_guard::open(allocation_shadow& memory) {
+void host_guard::open(allocation_shadow& memory, std::size_t index) {
+  const std::scoped_lock held(lock_);
+  opened_pages& opened = open_[&memory];
+  opened.touched.push_back(index);
+  const std::size_t group = index / pages_in_group * pages_in_group;
   const auto found = guarded_.find(&memory);
-  if (!open_.insert(&memory).second || found == guarded_.end()) return;
-  protect(memory, found->second.begin()->first, found->second.rbegin()->first + 1, unprotected);
+  if (!opened.groups.insert(group).second || found == guarded_.end()) return;
+  const auto first = found->second.lower_bound(group), end = found->second.lower_bound(group + pages_in_group);
+  if (first != end) protect(memory, first->first, std::prev(end)->first + 1, unprotected);
 }
 
 void host_guard::close() {
   static const bool has_such_pages = sysconf(_SC_PAGESIZE) == page_bytes;
-  for (allocation_shadow* memory : std::exchange(open_, {})) {
+  for (const auto& [memory, opened] : std::exchange(open_, {})) {
+    if (!has_such_pages) return;
     page_map& pages = guarded_[memory];
-    for (const std::size_t index : std::exchange(memory->touched_pages, {})) {
-      if (!has_such_pages) break;
+    for (const std::size_t index : opened.touched) {
       update(*memory, pages, index);
       if (pages[index].protection == unprotected) pages.erase(index);
     }
-    protect_all(*memory, pages, [](const page& each) { return each.protection; });
+    for (const std::size_t group : opened.groups) {
+      protect_all(*memory, pages.lower_bound(group), pages.lower_bound(group + pages_in_group));
+    }
     if (pages.empty()) guarded_.erase(memory);
   }
 }
@@ -86,7 +95,7 @@ void host_guard::relax() {
     for (const auto& [index, each] : pages) {
       if (!context_.streams.is_pending(each.because_of)) update(*memory, changed, index);
     }
-    protect_all(*memory, changed, [](const page& each) { return each.protection; });
+    protect_all(*memory, changed.begin(), changed.end());
     for (const auto& [index, each] : changed) {
       pages[index] = each;
       if (each.protection == unprotected) pages.erase(index);
@@ -96,9 +105,8 @@ void host_guard::relax() {
 }
 
 void host_guard::forget(allocation_shadow& memory) {
-  open(memory);
-  open_.erase(&memory);
-  guarded_.erase(&memory);
+  const auto entry = guarded_.extract(&memory);
+  if (entry) protect(memory, entry.mapped().begin()->first, entry.mapped().rbegin()->first + 1, unprotected);
 }
 
 bool host_guard::check(allocation_shadow& memory, std::uint64_t address, bool writes, const stack_reader& stack) {

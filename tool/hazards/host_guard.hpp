@@ -12,8 +12,8 @@ class host_guard {
  public:
   explicit host_guard(context& shared) : context_(shared) {}
 
-  // Lets the current work at an allocation, until close() protects what it has touched too.
-  void open(allocation_shadow& memory);
+  // Lets the current work at a page, until close() protects it as that work needs too. Any worker may call this.
+  void open(allocation_shadow& memory, std::size_t index);
   void close();
   // The host has waited for some work.
   void relax();
@@ -29,6 +29,10 @@ class host_guard {
     serial because_of = 0;  // pending work that needs as much
     unsigned touches = 0;   // by the host, of bytes that were free
   };
+  struct opened_pages {
+    std::vector<std::size_t> touched;
+    std::set<std::size_t> groups;  // by their first page
+  };
   using page_map = std::map<std::size_t, page>;
 
   void update(const allocation_shadow& memory, page_map& pages, std::size_t index) const;
@@ -37,7 +41,8 @@ class host_guard {
 
   context& context_;
   std::map<allocation_shadow*, page_map> guarded_;
-  std::set<allocation_shadow*> open_;
+  std::mutex lock_;
+  std::map<allocation_shadow*, opened_pages> open_;
   std::uint64_t free_touches_ = 0;
 };
 

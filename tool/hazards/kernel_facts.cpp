@@ -17,6 +17,17 @@ bool is_toolkit_line(const ptx::source_line& line) {
   return ptx::is_library_path(line.file) && !ptx::is_warpmem_path(line.file);
 }
 
+// Unlike that, cuda::ptx only spells an instruction, and leaves its fences to the caller.
+bool is_in_memcpy_async(const std::vector<ptx::source_line>& lines) {
+  return std::ranges::any_of(lines, [](const ptx::source_line& line) {
+    return is_toolkit_line(line) && line.file.find("memcpy_async") != std::string::npos;
+  });
+}
+
+bool is_of_toolkit(const ptx::function& function) {
+  return function.name.starts_with("_ZN3cub") || function.name.starts_with("_ZN6thrust");
+}
+
 bool is_warpmems(const instruction_site& site, const std::vector<ptx::source_line>& lines) {
   if (lines.empty()) return site.function->name.starts_with("_ZN7warpmem");
   const auto own = std::ranges::find_if_not(lines, is_toolkit_line);
@@ -46,6 +57,7 @@ void read_access(const ptx::instruction& each, std::uint32_t index, value_uses& 
 
   if (traits.is_strong || traits.is_volatile) {
     traits.decides = uses.decides(index);
+    facts.only_returns = traits.decides && !uses.decides_here(index);
     traits.observes = traits.is_strong ? uses.is_read(index) : traits.decides;
   }
   if (!traits.is_strong && ((traits.is_volatile && uses.polls(index)) || uses.seeds_swap(index))) {
@@ -96,18 +108,22 @@ site_facts read_site(const instruction_site& site, std::uint32_t index, value_us
     read_mbarrier(each, facts);
   } else if (is({"cp"})) {
     facts.traits = {.is_copy = true, .is_bulk = each.has("bulk")};
-    // cuda::ptx only spells the instruction, and leaves its fences to the caller.
-    facts.traits.is_in_toolkit = std::ranges::any_of(lines, [](const ptx::source_line& line) {
-      return is_toolkit_line(line) && line.file.find("memcpy_async") != std::string::npos;
-    });
+    facts.traits.is_in_toolkit = is_in_memcpy_async(lines);
+  } else if (is({"call"})) {
+    facts.traits = {.is_in_toolkit = is_in_memcpy_async(lines)};
+    // With -G, atomicAdd and the like are calls.
+    const bool may_be_atomic = each.text().find("tomic") != std::string::npos;
+    facts.traits.decides = !may_be_atomic || uses.decides(index);
+    facts.only_returns = may_be_atomic && facts.traits.decides && !uses.decides_here(index);
   } else if (is({"bar", "barrier"})) {
     facts.is_aligned_barrier = is({"bar"}) || each.has("aligned");
-  } else if (!is({"call"})) {
+  } else {
     read_access(each, index, uses, facts);
     facts.loads_float = each.has("f32") || each.has("f64");
     facts.loads_lone_value = is({"ld"}) && !has_any(each, {"v2", "v4", "b128"}) && facts.element_bytes >= 4 &&
                              !lines.empty() && !ptx::is_library_path(lines[0].file) && uses.is_only_load_there(index);
-    facts.traits.is_in_toolkit = !lines.empty() && std::ranges::all_of(lines, is_toolkit_line);
+    facts.traits.is_in_toolkit =
+        lines.empty() ? is_of_toolkit(*site.function) : std::ranges::all_of(lines, is_toolkit_line);
   }
   const bool reads_words =
       is({"ld"}) && !facts.traits.is_strong && facts.element_bytes * facts.flows.back().results.size() == 16;
@@ -124,6 +140,7 @@ bool is_partial_barrier(const ptx::instruction& each) {
 
 kernel_facts::kernel_facts(const executor::launch_info& launch, place_table& places)
     : kernel_(*launch.kernel), sites_(launch.sites), places_(places), direct_(2 * sites_.size()) {
+  is_toolkits = is_of_toolkit(kernel_);
   flow_reader flows;
   while (facts_.size() < sites_.size()) {
     const auto own = sites_.subspan(facts_.size(), sites_[facts_.size()].function->instructions.size());
@@ -137,6 +154,7 @@ kernel_facts::kernel_facts(const executor::launch_info& launch, place_table& pla
         continue;
       }
       has_fences |= orders;
+      has_waits |= made.waits;
       has_device_fences |= orders && !made.traits.is_block_scoped;
     }
   }
@@ -174,11 +192,18 @@ place_id kernel_facts::add_place(std::uint32_t site, bool writes, std::uint32_t 
 
 place_id kernel_facts::place_through_calls(std::uint32_t site, bool writes, std::uint32_t width,
                                            std::span<const std::uint32_t> calls) {
-  while (calls.size() > 1 && !facts_[calls.back()].has_user_line) calls = calls.first(calls.size() - 1);
+  access_traits traits = traits_of(site, writes);
+  bool only_returns = facts_[site].only_returns;
+  for (;; calls = calls.first(calls.size() - 1)) {
+    const site_facts& call = facts_[calls.back()];
+    traits.is_in_toolkit |= traits.is_copy && call.traits.is_in_toolkit;
+    if (only_returns) traits.decides = call.traits.decides;
+    only_returns &= call.only_returns;
+    if (calls.size() == 1 || call.has_user_line) break;
+  }
   const std::scoped_lock held(lock_);
   const auto [found, is_new] = called_.try_emplace({site, writes, calls.back()});
-  if (is_new)
-    found->second = places_.add(kernel_, sites_[site], sites_of(calls.last(1)), traits_of(site, writes), width);
+  if (is_new) found->second = places_.add(kernel_, sites_[site], sites_of(calls.last(1)), traits, width);
   return found->second;
 }
 

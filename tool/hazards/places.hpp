@@ -24,7 +24,7 @@ struct access_traits {
   bool is_non_coherent : 1 = false;
   bool is_copy : 1 = false;  // cp.async or cp.async.bulk
   bool is_bulk : 1 = false;
-  bool is_in_toolkit : 1 = false;  // such as cuda::memcpy_async, whose callers are not asked for proxy fences
+  bool is_in_toolkit : 1 = false;  // it has no line of the user's, or it is cuda::memcpy_async
   bool is_transfer : 1 = false;    // a copy, a fill or a free that the host put in a stream
   bool may_overhang : 1 = false;   // warpmem reads whole 16-byte words, and discards what lies beside its range
   bool unused : 1 = false;

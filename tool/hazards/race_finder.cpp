@@ -51,6 +51,7 @@ struct race_finder::meeting {
   access_traits old_traits;
   std::span<const record> line;
   stored_line stored;
+  byte_mask& stored_elsewhere;  // by other blocks, in the records so far
 };
 
 access_plan race_finder::plan(place_id place, std::uint32_t shared_stamp) const {
@@ -96,13 +97,13 @@ void race_finder::visit_unsaturated(const access_plan& plan, line_history& line,
   const unsigned oldest = skips && !is_harmless ? line.end_of_writes() : 0;
   const unsigned newest = skips ? std::max<unsigned>(oldest, all.size() - newest_looked_at) : 0;
 
-  byte_mask merged = 0;
+  byte_mask merged = 0, stored_elsewhere = 0;
   unsigned first_empty = all.size();
   for (unsigned i = oldest == 0 ? newest : 0; i < all.size(); i = i + 1 == oldest ? newest : i + 1) {
     record& old = all[i];
     const bool may_merge = old.place == fresh.place && old.time == fresh.time && old.has_lanes_of(fresh);
     if ((old.bytes & fresh.bytes) != 0) {
-      const meeting pair{plan, address, old, fresh, context_.places.traits(old.place), all, stored};
+      const meeting pair{plan, address, old, fresh, context_.places.traits(old.place), all, stored, stored_elsewhere};
       const byte_mask needless = check(pair);
       if (plan.records) old.bytes &= ~needless;
     }
@@ -252,6 +253,7 @@ byte_mask race_finder::check_other_work(const meeting& pair) {
 // What can be wrong with two accesses although one happens before the other.
 void race_finder::check_ordered(const meeting& pair, byte_mask bytes) {
   const access_traits own = pair.plan.traits, other = pair.old_traits;
+  // The callers of cuda::memcpy_async are asked for no proxy fence.
   if (own.is_bulk && !other.is_bulk && !own.is_in_toolkit && pair.plan.checks_proxy) {
     const byte_mask unfenced =
         unordered(pair.old, pair.fresh, bytes, pair.plan.is_shared ? proxied_shared : proxied_global);
@@ -262,7 +264,7 @@ void race_finder::check_ordered(const meeting& pair, byte_mask bytes) {
   };
   // A thread that overwrites what it has loaded gets the same value from any cache.
   if (own.is_non_coherent ||
-      (other.is_non_coherent && (context_.is_strict || (!other.is_in_toolkit && is_other_thread())))) {
+      (other.is_non_coherent && (context_.is_strict || (!kernel_.is_toolkits && is_other_thread())))) {
     context_.reports->report(describe(conflict::non_coherent, pair, bytes));
   }
   if (locks_.is_held(pair.fresh.warp) && !order_.is_below_floor(pair.old, pair.fresh.warp) && is_other_thread()) {
@@ -294,8 +296,11 @@ byte_mask race_finder::check(const meeting& pair) {
   if (own.is_bulk || !pair.plan.checks) return both;
   if (own.is_atomic) return own.is_like(other) ? both & ~apart : 0;
   if (!other.writes) return pair.line.size() > crowded && !other.is_non_coherent ? both & ~apart : 0;
-  // Each store that stays has the value that memory holds.
-  return (both & ~apart) | (other.is_store() ? changed(pair, apart) : 0);
+  if (!other.is_store()) return both & ~apart;
+  // Each store that stays has the value that memory holds. With no fence, one from another block stands for all.
+  const byte_mask stays = apart & ~changed(pair, apart);
+  if (pair.old.block == pair.fresh.block || kernel_.has_device_fences) return both & ~stays;
+  return (both & ~stays) | (stays & std::exchange(pair.stored_elsewhere, pair.stored_elsewhere | stays));
 }
 
 }  // namespace warpmem::hazards

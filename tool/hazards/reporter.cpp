@@ -99,8 +99,8 @@ hazard_place reporter::show(const record& made, unsigned lane, bool with_stream)
     if (made.shape == record::copy) shown.thread.reset();
   }
   if (with_stream) {
-    shown.stream = owner.origin.stream;
-    shown.frames = frames_of(owner.origin.stack);
+    shown.stream = owner.origin->stream;
+    shown.frames = frames_of(owner.origin->stack);
   }
   return shown;
 }
@@ -128,9 +128,15 @@ std::string reporter::describe_memory(ptx::state_space space, std::uint64_t addr
 void reporter::report(const conflict& pair) {
   // A transfer has no place of its own but the call that issued it.
   const auto identity = [&](const record& of) -> std::uint64_t {
-    return context_.places.traits(of.place).is_transfer ? digest(context_.streams.find(of.block)->origin.stack)
+    return context_.places.traits(of.place).is_transfer ? digest(context_.streams.find(of.block)->origin->stack)
                                                         : of.place;
   };
+  // Working in place, the toolkit's look-back trusts a block's status to show that it has read its tile, with no fence.
+  const auto is_in_toolkit = [&](const record& of) { return context_.places.traits(of.place).is_in_toolkit; };
+  if (pair.why != conflict::streams && !context_.is_strict && kernel_->is_toolkits && kernel_->has_waits &&
+      is_in_toolkit(pair.old) && is_in_toolkit(pair.fresh)) {
+    return;
+  }
   const std::scoped_lock held(lock_);
   const bool is_race = kind_of(pair.why) == hazard_kind::race;
   if (is_new(kind_of(pair.why), identity(pair.old), identity(pair.fresh))) {
@@ -170,7 +176,7 @@ void reporter::send(const conflict& pair) {
 void reporter::report_host(const record& old, std::uint64_t address, bool writes, const std::vector<void*>& stack) {
   const work& pending = *context_.streams.find(old.block);
   const std::scoped_lock held(lock_);
-  if (!is_new(hazard_kind::stream_order, digest(pending.origin.stack), digest(stack))) return;
+  if (!is_new(hazard_kind::stream_order, digest(pending.origin->stack), digest(stack))) return;
   const unsigned lane = *lanes_of{old.lanes_at(bytes_from(address % line_bytes, 1))};
   support::hazard found{hazard_kind::stream_order,
                         {show(old, lane, true),
@@ -181,6 +187,10 @@ void reporter::report_host(const record& old, std::uint64_t address, bool writes
 }
 
 void reporter::report_use(serial block, const unwritten_read& read, const thread_at& use, const char* action) {
+  // The toolkit computes with the unfilled end of a tile, and drops the outcome in ways that cannot be followed.
+  const access_traits traits = context_.places.traits(read.place);
+  if (traits.is_in_toolkit && !traits.is_atomic && read.space != ptx::state_space::global && !context_.is_strict)
+    return;
   const std::scoped_lock held(lock_);
   if (!is_new(hazard_kind::uninitialised, read.place, read.place)) return;
   const record made{1, block, 1, 0, read.place, read.thread / warp_size, record::lane_set};

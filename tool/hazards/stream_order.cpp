@@ -8,25 +8,25 @@
 namespace warpmem::hazards {
 namespace {
 
-constexpr std::int64_t bytes_of_work = sizeof(work) + 256;  // with its stack
+constexpr std::int64_t bytes_of_work = sizeof(work);
 
 }  // namespace
 
 stream_point stream_order::add(stream_point before) {
-  before.done.join(host_);
+  before.join(host_);
   // Two branches cannot both go on with one timeline.
   if (before.tick == 0 || last_ticks_[before.timeline] != before.tick) {
+    before.others.raise(before.timeline, before.tick);
     before.timeline = last_ticks_.size();
     last_ticks_.push_back(0);
   }
   before.tick = ++last_ticks_[before.timeline];
-  before.done.raise(before.timeline, before.tick);
-  issued_.raise(before.timeline, before.tick);
+  issued_.others.raise(before.timeline, before.tick);
   return before;
 }
 
 void stream_order::wait_for(const stream_point& awaited) {
-  host_.join(awaited.done);
+  host_.join(awaited);
   while (!pending_.empty() && !is_pending(pending_.front().point.timeline, pending_.front().point.tick)) {
     pending_.pop_front();
     budget::give_back(bytes_of_work);
@@ -35,7 +35,7 @@ void stream_order::wait_for(const stream_point& awaited) {
 
 void stream_order::begin(const stream_point& point, work_origin origin) {
   running_ = point;
-  running_origin_ = std::move(origin);
+  running_origin_ = &*origins_.insert(std::move(origin)).first;
 }
 
 work& stream_order::number(std::uint64_t parts) {
@@ -66,8 +66,7 @@ void work_filter::look_up(serial part) {
   const work* found = order_.find(part);
   first_ = found != nullptr ? found->first : 0;
   count_ = found != nullptr ? found->count : order_.first_pending();
-  precedes_ =
-      found == nullptr || current_.done.at(found->point.timeline) >= found->point.tick || !order_.is_pending(part);
+  precedes_ = found == nullptr || current_.covers(found->point.timeline, found->point.tick) || !order_.is_pending(part);
 }
 
 }  // namespace warpmem::hazards

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "executor/observer.hpp"
 #include "hazards/stream_point.hpp"
@@ -14,7 +15,7 @@ using serial = std::uint32_t;
 struct work {
   serial first = 0, count = 0;
   stream_point point;
-  work_origin origin;
+  const work_origin* origin = nullptr;
   // Of work that is no launch: "a copy", and what it does if that is no read or write.
   const char *name = "", *action = nullptr;
   const ptx::function* kernel = nullptr;
@@ -26,7 +27,7 @@ class stream_order {
   // The point of a new piece of work that follows `before`, and all that the host has waited for.
   stream_point add(stream_point before);
   void wait_for(const stream_point& awaited);
-  void wait_for_all() { wait_for({issued_}); }
+  void wait_for_all() { wait_for(issued_); }
 
   // The work at `point` is about to run. number() then gives its parts their serials.
   void begin(const stream_point& point, work_origin origin);
@@ -38,20 +39,23 @@ class stream_order {
   [[nodiscard]] serial first_pending() const { return pending_.empty() ? next_ : pending_.front().first; }
   // Null below first_pending().
   [[nodiscard]] const work* find(serial part) const;
-  [[nodiscard]] bool is_pending(std::uint32_t timeline, std::uint32_t tick) const { return host_.at(timeline) < tick; }
+  [[nodiscard]] bool is_pending(std::uint32_t timeline, std::uint32_t tick) const {
+    return !host_.covers(timeline, tick);
+  }
   [[nodiscard]] bool is_pending(serial part) const;
   [[nodiscard]] bool precedes_current(std::uint32_t timeline, std::uint32_t tick) const {
-    return running_.done.at(timeline) >= tick || !is_pending(timeline, tick);
+    return running_.covers(timeline, tick) || !is_pending(timeline, tick);
   }
   [[nodiscard]] bool precedes_current(serial part) const;
 
  private:
   std::vector<std::uint32_t> last_ticks_;  // by timeline
-  vector_clock issued_, host_;
+  stream_point issued_, host_;
   std::deque<work> pending_;
   serial next_ = 1;
   stream_point running_;
-  work_origin running_origin_;
+  std::set<work_origin> origins_;
+  const work_origin* running_origin_ = nullptr;
 };
 
 // Answers stream_order::precedes_current for records, of which most in a row are of one piece of work.

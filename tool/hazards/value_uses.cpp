@@ -84,8 +84,20 @@ bool value_uses::is_read(std::uint32_t index) const {
 }
 
 bool value_uses::decides(std::uint32_t index) const {
-  return std::ranges::any_of(dependents(index, false),
-                             [&](std::uint32_t i) { return code_[i].opcode == "setp" || code_[i].has("param"); });
+  return std::ranges::any_of(dependents(index, false), [&](std::uint32_t i) {
+    return code_[i].opcode == "setp" || (code_[i].opcode == "st" && code_[i].has("param"));
+  });
+}
+
+bool value_uses::stores_result(const ptx::instruction& each) const {
+  return each.opcode == "st" && !function_.results.empty() && !each.operands.empty() &&
+         each.operands[0].name == function_.results[0].name;
+}
+
+bool value_uses::decides_here(std::uint32_t index) const {
+  return std::ranges::any_of(dependents(index, false), [&](std::uint32_t i) {
+    return code_[i].opcode == "setp" || (code_[i].opcode == "st" && code_[i].has("param") && !stores_result(code_[i]));
+  });
 }
 
 bool value_uses::seeds_swap(std::uint32_t index) const {
@@ -177,9 +189,7 @@ bool value_uses::is_awaited(std::uint32_t index) {
   for (const std::uint32_t user : dependents(index, false)) {
     const ptx::instruction& each = code_[user];
     // What the caller does with a result is not known.
-    if (each.opcode == "st" && !function_.results.empty() && each.operands[0].name == function_.results[0].name) {
-      return true;
-    }
+    if (stores_result(each)) return true;
     if (!is_conditional(each)) continue;
     if (leads_to_fence(user)) return true;
     for (const auto& [first, around] : *loops_) {

@@ -18,6 +18,8 @@ class value_uses {
   [[nodiscard]] bool is_read(std::uint32_t index) const;
   // It reaches a comparison, or leaves the function.
   [[nodiscard]] bool decides(std::uint32_t index) const;
+  // The same, unless it only leaves as the function's result.
+  [[nodiscard]] bool decides_here(std::uint32_t index) const;
   // It is what a loop waits for, or what a branch to a fence tests.
   [[nodiscard]] bool polls(std::uint32_t index);
   // It is the first guess of a loop around a compare-and-swap, which checks it.
@@ -35,6 +37,7 @@ class value_uses {
   // The instructions that depend on the result, through all of them or only through those that copy.
   [[nodiscard]] std::set<std::uint32_t> dependents(std::uint32_t index, bool only_copies) const;
   [[nodiscard]] std::vector<std::uint32_t> successors(std::uint32_t index) const;
+  [[nodiscard]] bool stores_result(const ptx::instruction& each) const;
   [[nodiscard]] bool leads_to_fence(std::uint32_t branch) const;
   [[nodiscard]] bool is_awaited(std::uint32_t index);
   [[nodiscard]] source_place source_of(std::uint32_t index) const;

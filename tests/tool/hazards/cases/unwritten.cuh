@@ -32,7 +32,7 @@ __global__ void part_of_a_word(const unsigned* words, unsigned* out, int shift) 
   out[0] = (word & (M == 1 ? 0x1ffffff : 0xffffff)) * 3;
   out[1] = (word << (M == 2 ? shift - 1 : shift)) + 1;
   out[2] = __byte_perm(word, 0, M == 3 ? 0x4443 : 0x4012) + 1;
-  out[3] = __funnelshift_r(word, word, M == 4 ? shift : 0) % 0x1000000 + 1;
+  out[3] = (__funnelshift_r(word, word, M == 4 ? shift : 0) & 0xffffff) + 1;
 }
 CASE(part_of_a_word, 4) {
   auto* words = unwritten<unsigned>();
