@@ -45,7 +45,7 @@ void note_wait(const hazards::stream_point& point) {
 }
 
 std::vector<void*> host_stack() {
-  constexpr int max_frames = 32;
+  constexpr int max_frames = 64;
   std::vector<void*> frames(max_frames);
   frames.resize(backtrace(frames.data(), max_frames));
   return frames;

@@ -16,6 +16,11 @@ std::string line_of(const hazard_place& place) {
   return place.at.line != 0 ? fmt::format("line {}", place.at.line) : fmt::format("PTX line {}", place.ptx_line);
 }
 
+const char* scope_of(const conflict& pair) { return pair.old.block == pair.fresh.block ? "block" : "device"; }
+const char* fence_for(const conflict& pair) {
+  return pair.old.block == pair.fresh.block ? "__threadfence_block()" : "__threadfence()";
+}
+
 // Where a barrier would part the two accesses: "between lines 9 and 11".
 std::string between(const hazard& found, const kernel_facts& kernel) {
   const auto outermost_first = [](const hazard_place& place) {
@@ -38,7 +43,7 @@ std::string between(const hazard& found, const kernel_facts& kernel) {
 void advise_on_race(hazard& found, const conflict& pair, const place_table& places, const kernel_facts& kernel) {
   const access_traits first = places.traits(pair.old.place), second = places.traits(pair.fresh.place);
   const bool is_one_block = pair.old.block == pair.fresh.block;
-  const char* fence = is_one_block ? "__threadfence_block()" : "__threadfence()";
+  const char* fence = fence_for(pair);
   const std::string flag = pair.flag ? line_of(places.at(*pair.flag).shown) : "";
   const std::string earlier = line_of(found.places[0]), later = line_of(found.places[1]);
   const char* or_atomic = first.is_atomic != second.is_atomic ? ", or make both accesses atomic" : "";
@@ -46,7 +51,7 @@ void advise_on_race(hazard& found, const conflict& pair, const place_table& plac
     return say(found,
                fmt::format("the second thread read a flag that was set after the first access, but no fence "
                            "of {} scope acquires it",
-                           is_one_block ? "block" : "device"),
+                           scope_of(pair)),
                fmt::format("add {} after reading the flag, before {}", fence, later));
   }
   if (pair.old.shape == record::copy && is_one_block) {
@@ -57,7 +62,7 @@ void advise_on_race(hazard& found, const conflict& pair, const place_table& plac
     return say(
         found,
         fmt::format("the second block reads a flag on {}, but no fence of {} scope releases the first access to it",
-                    flag, is_one_block ? "block" : "device"),
+                    flag, scope_of(pair)),
         fmt::format("add {} after {} and before the flag is set{}", fence, earlier, or_atomic));
   }
 
@@ -99,14 +104,20 @@ void advise_on_kernel(hazard& found, const conflict& pair, const place_table& pl
       return say(found, "a non-coherent load may get a stale value from its cache, whatever orders it after a write",
                  fmt::format("use an ordinary load on {}: no __ldg, no texture, and no const __restrict__ pointer",
                              line_of(found.places[first.is_non_coherent ? 0 : 1])));
+    case conflict::lock:
+      return say(
+          found,
+          fmt::format(
+              "the first thread takes a lock with no fence of {} scope, so the two race if it gets the lock second",
+              scope_of(pair)),
+          fmt::format("add {} after taking the lock, before {}", fence_for(pair), line_of(found.places[0])));
     case conflict::unlock: {
-      const bool is_one_block = pair.old.block == pair.fresh.block;
       const std::string unlock = pair.flag ? line_of(places.at(*pair.flag).shown) : "";
       return say(found,
                  fmt::format("the second thread lets go of a lock on {} with no fence of {} scope, so the two "
                              "race if it gets the lock first",
-                             unlock, is_one_block ? "block" : "device"),
-                 fmt::format("add {} before {}", is_one_block ? "__threadfence_block()" : "__threadfence()", unlock));
+                             unlock, scope_of(pair)),
+                 fmt::format("add {} before {}", fence_for(pair), unlock));
     }
     default:
       advise_on_race(found, pair, places, kernel);

@@ -141,7 +141,9 @@ void block_checks::visit_range(const access_plan& plan, std::uint64_t address, s
   });
 }
 
-bool block_checks::check_pieces(const memory_event& event, const access_plan& plan, const record& made) {
+bool block_checks::check_pieces(const memory_event& event, const access_plan& plan, place_id place) {
+  record made = record_of(event.warp, place);
+  if (locks_.is_held(event.warp)) locks_.mark_unfenced(made, event.active);
   if (event.kind == access_kind::store && !context_.is_strict) {
     stored_values stored(event, kernel_[event.site].element_bytes);
     for_each_piece(
@@ -160,14 +162,16 @@ bool block_checks::check_pieces(const memory_event& event, const access_plan& pl
 
 shared_history::logged_access* block_checks::admit(access_class kind, std::uint32_t first, std::uint32_t last) {
   return shared_.admit(kind, first, last, [this](const shared_history::logged_access& each) {
-    const access_plan plan = plan_for(each.made.place, true);
+    const access_plan plan = plan_for(each.place, true);
+    record made = record_of(each.warp, each.place);
+    made.time = each.time;
     for_each_piece(
-        each.addresses.data(), each.made.lanes, each.width, each.made, [](unsigned, unsigned) { return true; },
+        each.addresses.data(), each.active, each.width, made, [](unsigned, unsigned) { return true; },
         [&](std::uint64_t line, const record& piece) { races_.visit(plan, shared_.line(line), line, piece); });
   });
 }
 
-bool block_checks::access_shared(const memory_event& event, const access_plan& plan, const record& made) {
+bool block_checks::access_shared(const memory_event& event, const access_plan& plan, place_id place) {
   std::array<std::uint32_t, warp_size> addresses;
   const auto any = static_cast<std::uint32_t>(event.addresses[std::countr_zero(event.active)]);
   for (unsigned i = 0; i < warp_size; ++i) addresses[i] = event.addresses[i];
@@ -176,11 +180,16 @@ bool block_checks::access_shared(const memory_event& event, const access_plan& p
   for (const std::uint32_t each : addresses) first = std::min(first, each), last = std::max(last, each);
   last += event.width - 1;
 
-  // The history must outlast barriers for the check of proxy fences.
-  shared_history::logged_access* entry = admit(kernel_.has_bulk_copies ? access_class::other : plan.kind, first, last);
-  if (entry == nullptr) return check_pieces(event, plan, made);
-  *entry = {made, event.width, addresses};
-  entry->made.lanes = event.active;
+  // The log does not outlast a barrier, as the check of proxy fences would need, and knows nothing of locks.
+  const bool may_log = !kernel_.has_bulk_copies && !locks_.is_held(event.warp);
+  shared_history::logged_access* entry = admit(may_log ? plan.kind : access_class::other, first, last);
+  if (entry == nullptr) return check_pieces(event, plan, place);
+  entry->place = place;
+  entry->warp = event.warp;
+  entry->time = order_.time_of(event.warp);
+  entry->width = event.width;
+  entry->active = event.active;
+  entry->addresses = addresses;
   byte_mask unwritten = 0;
   if (last - first < warp_size * line_bytes) {
     for (std::uint32_t line = first / line_bytes; line <= last / line_bytes; ++line)
@@ -216,23 +225,22 @@ void block_checks::issue_copy(const memory_event& event, place_id place) {
 
 void block_checks::access(const memory_event& event) {
   if (event.space == state_space::local) return access_local(event);
-  if (event.space == state_space::constant) return;
+
   const bool is_copy_target = event.kind == access_kind::async_write || event.kind == access_kind::bulk_write;
   const place_id place = kernel_.place(event.site, is_copy_target, event.width, {event.call_sites, event.call_depth});
   if (event.kind >= access_kind::async_read) return issue_copy(event, place);
 
   const bool is_shared = event.space == state_space::shared;
   const access_plan plan = plan_for(place, is_shared);
-  const record made = record_of(event.warp, place);
-  const bool misses = is_shared ? access_shared(event, plan, made) : check_pieces(event, plan, made);
+  const bool misses = is_shared ? access_shared(event, plan, place) : check_pieces(event, plan, place);
   if (misses) values_.load(event, place);
   if (event.kind == access_kind::store && event.registers->is_traced) values_.store(event);
   for (const unsigned lane : lanes_of{misses && plan.traits.is_atomic ? event.active : 0}) {
-    written_bytes& written = is_shared ? marks_.shared_written : *shadows_.at(event.addresses[lane], made).written;
+    written_bytes& written =
+        is_shared ? marks_.shared_written : *shadows_.at(event.addresses[lane], record_of(event.warp, place)).written;
     written.add_range(event.addresses[lane], event.width);
   }
 
-  if (!plan.traits.is_strong) locks_.note_access(event.warp, event.active);
   if (plan.traits.decides && plan.traits.is_strong) races_.last_flag = place;
   if ((!plan.traits.is_strong && !plan.traits.is_volatile) || !flags_.has_work()) return;
   // Otherwise the first thread through a barrier made of a counter could reach the next one before the others have
@@ -240,7 +248,7 @@ void block_checks::access(const memory_event& event) {
   event.registers->gives_way = kernel_[event.site].waits;
   flags_.pass(event, place, [&](unsigned lane) {
     std::uint32_t word = 0;
-    std::memcpy(&word, host_of(is_shared, event.addresses[lane], made),
+    std::memcpy(&word, host_of(is_shared, event.addresses[lane], record_of(event.warp, place)),
                 std::min<std::size_t>(event.width, sizeof word));
     return word;
   });
@@ -295,10 +303,11 @@ void block_checks::reach_barrier(const executor::warp_event& at, unsigned number
   if (is_counted) return order_.reach_barrier(at.warp, number, waits);
   if (!kernel_[at.site].is_aligned_barrier) return;
   const thread_at own{at.site, at.warp * warp_size + std::countr_zero(at.active), {at.call_sites, at.call_depth}};
+  const auto is_same = [&](std::uint32_t a, std::uint32_t b) { return a == b || kernel_.is_same_source(a, b); };
   std::optional<first_waiter>& first = waiters_[number];
   if (!first) {
     first = {own.site, own.thread, {own.calls.begin(), own.calls.end()}};
-  } else if (first->site != at.site && !kernel_.is_same_source(first->site, at.site)) {
+  } else if (!is_same(first->site, at.site) || !std::ranges::equal(first->calls, own.calls, is_same)) {
     context_.reports->report_barriers(order_.block(), {first->site, first->thread, first->calls}, own);
   }
 }

@@ -42,8 +42,8 @@ class block_checks {
   void access_local(const executor::memory_event& event);
   void issue_copy(const executor::memory_event& event, place_id place);
   // These return whether the access reads an unwritten byte.
-  bool access_shared(const executor::memory_event& event, const access_plan& plan, const record& made);
-  bool check_pieces(const executor::memory_event& event, const access_plan& plan, const record& made);
+  bool access_shared(const executor::memory_event& event, const access_plan& plan, place_id place);
+  bool check_pieces(const executor::memory_event& event, const access_plan& plan, place_id place);
   bool visit(const access_plan& plan, std::uint64_t line, const record& piece, const std::byte* values);
   void visit_range(const access_plan& plan, std::uint64_t address, std::uint32_t size, record made,
                    const std::byte* values = nullptr);

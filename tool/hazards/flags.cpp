@@ -75,15 +75,14 @@ void flag_passer::receive(const executor::memory_event& event, unsigned lane, la
 
 void flag_passer::send(const executor::memory_event& event, unsigned lane, place_id place) {
   const site_facts& how = kernel_[event.site];
-  lock_checks::unfenced section;
+
   if (locks_.is_held(event.warp) && writes_zero(event, how, lane)) {
-    section = locks_.release(event.warp, lane, event.addresses[lane], how, place);
+    locks_.release(event.warp, lane, event.addresses[lane], how, place);
   }
   const bool reaches_device = is_device_wide(event, how) && kernel_.has_device_fences;
-  message near, far;
-  if (!section.for_block) near = order_.send(event.warp, lane, how.releases, released_block);
-  if (reaches_device && !section.for_device)
-    far = how.releases ? near : order_.send(event.warp, lane, false, released_device);
+  const message near = order_.send(event.warp, lane, how.releases, released_block);
+  message far;
+  if (reaches_device) far = how.releases ? near : order_.send(event.warp, lane, false, released_device);
   for (unsigned offset = 0; offset < event.width; offset += word_bytes) {
     in_block_.write(event.addresses[lane] + offset, near, how.traits.is_atomic);
     if (reaches_device) on_device_.write(event.addresses[lane] + offset, far, how.traits.is_atomic);

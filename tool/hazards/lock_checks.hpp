@@ -12,11 +12,6 @@ namespace warpmem::hazards {
 // thread sets to 0 again.
 class lock_checks {
  public:
-  // The scopes for which a critical section began with no fence, and so protects nothing.
-  struct unfenced {
-    bool for_block = false, for_device = false;
-  };
-
   explicit lock_checks(reporter& reports) : reports_(reports) {}
 
   void clear() { sections_.clear(), warps_ = 0; }
@@ -24,18 +19,19 @@ class lock_checks {
 
   void take(unsigned warp, unsigned lane, std::uint64_t address, const site_facts& how);
   void fence(unsigned warp, lane_mask lanes, const site_facts& how);
-  // Some lanes touch data, with a plain or volatile access.
-  void note_access(unsigned warp, lane_mask lanes);
+  // Notes in an access by some lanes which fences they have not had since they took a lock.
+  void mark_unfenced(record& made, lane_mask lanes);
   // An access is ordered after another thread's, perhaps only by the lock.
   void note_protected(const conflict& pair);
-  // A thread sets a word to 0. Reports what it has touched since its last fence, if the word is its lock.
-  unfenced release(unsigned warp, unsigned lane, std::uint64_t address, const site_facts& how, place_id place);
+  // A thread sets a word to 0. If the word is its lock, this reports what the fences left outside.
+  void release(unsigned warp, unsigned lane, std::uint64_t address, const site_facts& how, place_id place);
 
  private:
   struct section {
     std::uint64_t lock = 0;
-    unfenced so_far, at_access;
-    std::optional<conflict> in_block, across_blocks;
+    bool lacks_block_fence = false, lacks_device_fence = false;
+    std::optional<conflict> with_unfenced{};              // an access by an earlier holder, before its first fence
+    std::optional<conflict> in_block{}, across_blocks{};  // since this holder's last fence
   };
 
   template <class Visit>

@@ -19,10 +19,6 @@ bool are_both_strong(access_traits a, access_traits b) {
   return (a.is_strong && b.is_strong) || is_flag_store(a, b) || is_flag_store(b, a);
 }
 
-bool is_strong_for_all(access_traits traits, bool is_shared) {
-  return traits.is_strong && (is_shared || !traits.is_block_scoped);
-}
-
 // The bytes of a line at which two accesses really meet.
 byte_mask overlap(const record& a, access_traits of_a, const record& b, access_traits of_b, bool is_shared) {
   constexpr unsigned word_bytes = 16;
@@ -36,12 +32,6 @@ byte_mask overlap(const record& a, access_traits of_a, const record& b, access_t
   return both;
 }
 
-access_class class_of(access_traits traits, bool is_shared) {
-  if (traits.is_bulk || traits.decides) return access_class::other;
-  if (!traits.writes && !traits.is_strong) return access_class::read;
-  return traits.is_atomic && is_strong_for_all(traits, is_shared) ? access_class::atomic : access_class::other;
-}
-
 }  // namespace
 
 struct race_finder::meeting {
@@ -53,12 +43,6 @@ struct race_finder::meeting {
   stored_line stored;
   byte_mask& stored_elsewhere;  // by other blocks, in the records so far
 };
-
-access_plan race_finder::plan(place_id place, std::uint32_t shared_stamp) const {
-  const access_traits traits = context_.places.traits(place);
-  const bool is_shared = shared_stamp != 0;
-  return {traits, class_of(traits, is_shared), is_shared, is_shared ? shared_stamp : launch_};
-}
 
 void race_finder::restamp(const access_plan& plan, line_history& line) {
   line.stamp = plan.stamp;

@@ -7,6 +7,16 @@
 
 namespace warpmem::hazards {
 
+inline bool is_strong_for_all(access_traits traits, bool is_shared) {
+  return traits.is_strong && (is_shared || !traits.is_block_scoped);
+}
+
+inline access_class class_of(access_traits traits, bool is_shared) {
+  if (traits.is_bulk || traits.decides) return access_class::other;
+  if (!traits.writes && !traits.is_strong) return access_class::read;
+  return traits.is_atomic && is_strong_for_all(traits, is_shared) ? access_class::atomic : access_class::other;
+}
+
 // What is the same for all the pieces of one access.
 struct access_plan {
   access_traits traits;
@@ -28,7 +38,11 @@ class race_finder {
       : context_(shared), kernel_(kernel), order_(order), locks_(locks), launch_(shared.streams.current().first) {}
 
   // `shared_stamp` is 0 for global memory.
-  [[nodiscard]] access_plan plan(place_id place, std::uint32_t shared_stamp) const;
+  [[nodiscard]] access_plan plan(place_id place, std::uint32_t shared_stamp) const {
+    const access_traits traits = context_.places.traits(place);
+    const bool is_shared = shared_stamp != 0;
+    return {traits, class_of(traits, is_shared), is_shared, is_shared ? shared_stamp : launch_};
+  }
 
   static bool is_saturated(const access_plan& plan, const line_history& line, byte_mask bytes) {
     return line.stamp == plan.stamp && (bytes & ~line.saturated) == 0 && line.saturated_class == plan.kind;

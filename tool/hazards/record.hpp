@@ -42,7 +42,9 @@ struct record {
   std::uint32_t time;  // on the block's clock
   std::uint32_t place : place_bits;
   std::uint32_t warp : 5;
-  std::uint32_t shape : 7;
+  std::uint32_t shape : 3;
+  // Its thread had taken a lock, and had had no fence of that scope since.
+  std::uint32_t lacks_block_fence : 1 = 0, lacks_device_fence : 1 = 0;
 
   // The lanes that touched any of `some`, which are among the record's bytes. A copy counts as lane 0.
   [[nodiscard]] lane_mask lanes_at(byte_mask some) const {

@@ -98,10 +98,9 @@ hazard_place reporter::show(const record& made, unsigned lane, bool with_stream)
     add_thread(shown, made.block, made.warp * warp_size + lane);
     if (made.shape == record::copy) shown.thread.reset();
   }
-  if (with_stream) {
-    shown.stream = owner.origin->stream;
-    shown.frames = frames_of(owner.origin->stack);
-  }
+  if (with_stream) shown.stream = owner.origin->stream;
+  // In a library's kernel, the launch is the only line of the user's.
+  if (with_stream || ptx::is_library_path(shown.at.file)) shown.frames = frames_of(owner.origin->stack);
   return shown;
 }
 
@@ -202,7 +201,10 @@ void reporter::report_use(serial block, const unwritten_read& read, const thread
 }
 
 void reporter::report_barriers(serial block, const thread_at& first, const thread_at& second) {
-  const auto identity = [&](const thread_at& at) { return reinterpret_cast<std::uint64_t>(&(*kernel_)[at.site]); };
+  const auto identity = [&](const thread_at& at) {
+    return reinterpret_cast<std::uint64_t>(&(*kernel_)[at.site]) +
+           (at.calls.empty() ? 0 : std::uint64_t{at.calls.back()} << 48);
+  };
   const std::scoped_lock held(lock_);
   if (!is_new(hazard_kind::divergent_barrier, identity(first), identity(second))) return;
   support::hazard found{hazard_kind::divergent_barrier, {show(block, first, "wait"), show(block, second, "wait")}};

@@ -12,7 +12,7 @@ struct context;
 
 // Two accesses to one byte, of which `old` came first in this run.
 struct conflict {
-  enum reason : std::uint8_t { unordered, scope, streams, proxy, non_coherent, unlock };
+  enum reason : std::uint8_t { unordered, scope, streams, proxy, non_coherent, lock, unlock };
 
   static conflict between(reason why, const record& old, const record& fresh, std::uint64_t line, byte_mask bytes) {
     const byte_mask first = bytes & -bytes;

@@ -11,8 +11,10 @@ namespace warpmem::hazards {
 class shared_history {
  public:
   struct logged_access {
-    record made;  // `lanes` has the active ones
-    std::uint32_t width;
+    logged_access() {}  // or else the log would clear it first
+    place_id place;
+    std::uint32_t warp, time, width;
+    lane_mask active;
     std::array<std::uint32_t, warp_size> addresses;
   };
 

@@ -61,11 +61,11 @@ const family families[] = {
     {"copies", "race", {"split_barrier", "copy_groups", "block_pipeline", "toolkit_bulk_copy"}},
     {"proxies", "proxy-fence", {"bulk_round_trip", "bulk_refill"}},
     {"caches", "non-coherent", {"read_only_cache"}},
-    {"branches", "divergent-barrier", {"branch_barriers"}},
+    {"branches", "divergent-barrier", {"branch_barriers", "called_barriers"}},
     {"unwritten",
      "uninitialised",
      {"uses", "part_of_a_word", "padding", "shared_tail", "local_array", "kernel_heap", "copied_rows"}},
-    {"streams", "stream-order", {"events", "transfers", "pool", "graph"}},
+    {"streams", "stream-order", {"events", "transfers", "constant_memory", "pool", "graph"}},
     {"host", "stream-order", {"host_and_pinned", "host_and_managed", "staging_buffer", "host_polls"}},
 };
 
@@ -108,6 +108,15 @@ TEST(check, has_no_case_that_no_test_runs) {
   EXPECT_THAT(left, testing::IsEmpty());
 }
 
+TEST(check, agrees_with_a_plain_detector_on_random_programs) {
+  const char* wanted = std::getenv("WARPMEM_RANDOM_PROGRAMS");
+  const int count = wanted != nullptr ? std::stoi(wanted) : 24;
+  for (int seed = 0; seed < count; ++seed) {
+    const command_result result = check_case("random", seed);
+    EXPECT_EQ(result.status, seed % 2 == 0 ? 0 : found_something) << "seed " << seed << "\n" << result.err;
+  }
+}
+
 TEST(check, is_silent_on_thrust_cub_and_cooperative_groups) {
   for (const char* name : {"algorithms", "cooperation", "cooperation_debug", "language", "language_debug"}) {
     const command_result result = run_tool({"check", program_path(name)});
@@ -142,6 +151,7 @@ TEST(check, advises_what_is_missing) {
       {"message_forwards", 2, "and before the flag is set"},
       {"message_forwards", 3, "add __threadfence() after reading the flag"},
       {"histogram", 5, "has block scope"},
+      {"lock_first", 1, "add __threadfence() after taking the lock"},
       {"lock_last", 3, "lets go of a lock"},
       {"graph", 1, "parallel branches of a graph"},
       {"pool", 3, "cudaFree does not wait"},

@@ -102,6 +102,7 @@ bool warp::select_path() {
 }
 
 const std::uint32_t* warp::call_sites() const {
+  if (current->depth == 0) return nullptr;
   std::vector<std::uint32_t>& calls = runner.call_sites;
   calls.resize(current->depth);
   for (const frame* each = current; each->caller != nullptr; each = each->caller) {

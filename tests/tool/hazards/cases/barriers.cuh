@@ -189,6 +189,22 @@ __global__ void branch_barriers(int* data, int rounds) {
 }
 CASE(branch_barriers, 2) { branch_barriers<M><<<1, 64>>>(zeros(), 3); }
 
+__device__ __noinline__ void wait_for_block() {
+  __syncthreads();  // hazard
+}
+
+template <int M>
+__global__ void called_barriers(int* data) {
+  if (threadIdx.x < (M == 1 ? 32 : 64)) {
+    data[threadIdx.x] = 1;
+    wait_for_block();
+  } else {
+    wait_for_block();
+    data[threadIdx.x] = 2;
+  }
+}
+CASE(called_barriers, 1) { called_barriers<M><<<1, 64>>>(zeros()); }
+
 template <int M>
 __global__ void read_only_cache(int* data, int* other) {
   const int t = threadIdx.x;

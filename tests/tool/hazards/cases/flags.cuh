@@ -151,6 +151,7 @@ CASE(last_block_overwrites, 1) { last_block_overwrites<M><<<100, 1>>>(zeros(), z
 template <int M>
 __device__ void add_under_lock(int* lock, volatile int* total) {
   while ((M == 5 ? atomicCAS_block(lock, 0, 1) : atomicCAS(lock, 0, 1)) != 0) continue;  // hazard
+  total[1 + global_id()] = 1;  // the thread's own, which needs no fence
   device_fence<M, 1>();
   *total = *total + 1;  // hazard
   device_fence<M, 3>();

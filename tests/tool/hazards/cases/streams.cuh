@@ -74,6 +74,21 @@ CASE(transfers, 5) {
   bump<<<1, 32, 0, b>>>(data);
 }
 
+__constant__ int constants[64];
+
+__global__ void read_constants(int first, int* out) {
+  out[first + threadIdx.x] = constants[first + threadIdx.x];  // hazard
+}
+
+CASE(constant_memory, 1) {
+  int *out = zeros(), *host = pinned();
+  for (const int first : {0, M == 1 ? 31 : 32}) {
+    cudaStream_t stream = new_stream();
+    require(cudaMemcpyToSymbolAsync(constants, host, 128, first * sizeof(int), cudaMemcpyDefault, stream));
+    read_constants<<<1, 32, 0, stream>>>(first, out + first);
+  }
+}
+
 CASE(pool, 3) {
   cudaStream_t a = new_stream(), b = new_stream();
   int* data = nullptr;
