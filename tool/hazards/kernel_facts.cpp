@@ -65,7 +65,7 @@ void read_access(const ptx::instruction& each, std::uint32_t index, value_uses& 
     traits.observes = traits.is_volatile;
     traits.is_volatile = false;
   }
-  facts.waits = traits.decides && traits.is_strong && !facts.swaps && !facts.exchanges && uses.polls(index);
+  facts.waits = traits.decides && traits.is_strong && !facts.swaps && !facts.exchanges && uses.is_awaited(index);
 }
 
 void read_fence(const ptx::instruction& each, site_facts& facts) {

@@ -43,6 +43,8 @@ std::optional<uint64_t> result_bits(const value_flow& flow, const lane_sources& 
   switch (flow.rule) {
     case flow_rule::carry:
       return (a | b | c) | -(a | b | c);
+    case flow_rule::halves:
+      return (((a | b | c) & 0xffff) != 0 ? 0xffff : 0) | ((a | b | c) >> 16 != 0 ? 0xffff0000 : 0);
     case flow_rule::move:
       return moved_bits(flow, in, result);
     case flow_rule::convert:
@@ -90,6 +92,7 @@ taint_state next_state(const value_flow& flow, const taint& from) {
   const bool is_whole = (~from.bits & low_bits(flow.source_bits)) == 0;
   switch (flow.rule) {
     case flow_rule::carry:
+    case flow_rule::halves:
     case flow_rule::bit_mix:
       return computed;
     case flow_rule::move:

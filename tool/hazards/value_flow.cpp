@@ -29,6 +29,8 @@ flow_rule rule_of(const ptx::instruction& each, bool has_floats) {
       {"trap", act}};
   const auto found = rules.find(each.opcode);
   const flow_rule rule = found != rules.end() ? found->second : compute;
+  const bool is_paired = !each.modifiers.empty() && each.modifiers.back().ends_with("16x2");
+  if (is_paired && (rule == compute || rule == carry)) return halves;
   switch (rule) {
     case carry:
       return has_floats || each.has("hi") || each.has("wide") || each.has("sat") ? compute : rule;

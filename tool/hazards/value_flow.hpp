@@ -12,6 +12,7 @@ enum class flow_rule : std::uint8_t {
   // The results depend on the sources of one lane.
   compute,  // on all their bits
   carry,    // each bit on those below it
+  halves,   // each half on the same half
   move,
   convert,
   bit_and,

@@ -201,8 +201,20 @@ bool value_uses::is_awaited(std::uint32_t index) {
   return known->second = false;
 }
 
+bool value_uses::is_only_tested(std::uint32_t index) const {
+  const std::set<std::uint32_t> users = dependents(index, false);
+  const auto is_part_of_test = [&](std::uint32_t i) {
+    const ptx::instruction& each = code_[i];
+    const bool has_constant = std::ranges::count(each.operands, form::integer, &ptx::operand::kind) != 0;
+    return is_conditional(each) || each.has("pred") || each.opcode == "mov" || each.opcode == "cvt" ||
+           ((each.opcode == "setp" || each.opcode == "and") && has_constant);
+  };
+  return std::ranges::all_of(users, is_part_of_test) &&
+         std::ranges::any_of(users, [&](std::uint32_t i) { return is_conditional(code_[i]); });
+}
+
 bool value_uses::polls(std::uint32_t index) {
-  if (is_awaited(index)) return true;
+  if (is_awaited(index) || is_only_tested(index)) return true;
   // The first look at a flag often stands before the loop, because the author or the compiler put it there.
   const auto is_same_load = [&](const ptx::instruction& a, const ptx::instruction& b) {
     if (address_text(a) == address_text(b)) return true;

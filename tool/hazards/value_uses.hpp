@@ -21,6 +21,8 @@ class value_uses {
   // The same, unless it only leaves as the function's result.
   [[nodiscard]] bool decides_here(std::uint32_t index) const;
   // It is what a loop waits for, or what a branch to a fence tests.
+  [[nodiscard]] bool is_awaited(std::uint32_t index);
+  // The same, or it is a first look before such a loop, or it is only tested against a constant.
   [[nodiscard]] bool polls(std::uint32_t index);
   // It is the first guess of a loop around a compare-and-swap, which checks it.
   [[nodiscard]] bool seeds_swap(std::uint32_t index) const;
@@ -38,8 +40,9 @@ class value_uses {
   [[nodiscard]] std::set<std::uint32_t> dependents(std::uint32_t index, bool only_copies) const;
   [[nodiscard]] std::vector<std::uint32_t> successors(std::uint32_t index) const;
   [[nodiscard]] bool stores_result(const ptx::instruction& each) const;
+  [[nodiscard]] bool is_only_tested(std::uint32_t index) const;
   [[nodiscard]] bool leads_to_fence(std::uint32_t branch) const;
-  [[nodiscard]] bool is_awaited(std::uint32_t index);
+
   [[nodiscard]] source_place source_of(std::uint32_t index) const;
   void find_loops();
 

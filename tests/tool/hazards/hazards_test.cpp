@@ -56,7 +56,7 @@ const family families[] = {
     {"flags",
      "race",
      {"message_forwards", "message_backwards", "volatile_flag", "flag_in_shared", "acquire_chain", "two_scopes",
-      "last_block", "last_block_volatile", "last_block_overwrites", "volatile_data", "own_grid_barrier"}},
+      "last_block", "last_block_volatile", "last_block_overwrites", "volatile_data", "stop_early", "own_grid_barrier"}},
     {"locks", "race", {"lock_first", "lock_last", "lock_in_every_lane", "claim_slots"}},
     {"copies", "race", {"split_barrier", "copy_groups", "block_pipeline", "toolkit_bulk_copy"}},
     {"proxies", "proxy-fence", {"bulk_round_trip", "bulk_refill"}},

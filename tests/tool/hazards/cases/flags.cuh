@@ -184,3 +184,11 @@ __global__ void volatile_data(volatile int* data) {
     M == 1 ? data[0] = 2 : M == 2 ? data[1] = data[0] : atomicExch(const_cast<int*>(data) + (M == 3 ? 0 : 1), 2);
 }
 CASE(volatile_data, 3) { volatile_data<M><<<2, 1>>>(zeros()); }
+
+template <class Flag>
+__global__ void stop_early(Flag* found, int* out) {
+  if (*found != 0) return;  // hazard
+  if (global_id() == 70) *found = 1;
+  out[global_id()] = 1;
+}
+CASE(stop_early, 1) { stop_early<cuda::std::conditional_t<M == 0, volatile int, int>><<<3, 64>>>(zeros(), zeros()); }

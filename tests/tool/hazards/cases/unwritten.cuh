@@ -31,10 +31,13 @@ __global__ void part_of_a_word(const unsigned* words, unsigned* out, int shift) 
   const unsigned word = words[0];  // hazard
   out[0] = (word & (M == 1 ? 0x1ffffff : 0xffffff)) * 3;
   out[1] = (word << (M == 2 ? shift - 1 : shift)) + 1;
+  unsigned pair = 0;
+  asm("add.f16x2 %0, %1, %1;" : "=r"(pair) : "r"(word));
+  out[4] = M == 5 ? pair >> 16 : pair & 0xffff;
   out[2] = __byte_perm(word, 0, M == 3 ? 0x4443 : 0x4012) + 1;
   out[3] = (__funnelshift_r(word, word, M == 4 ? shift : 0) & 0xffffff) + 1;
 }
-CASE(part_of_a_word, 4) {
+CASE(part_of_a_word, 5) {
   auto* words = unwritten<unsigned>();
   require(cudaMemset(words, 1, 3));
   part_of_a_word<M><<<1, 1>>>(words, zeros<unsigned>(), 8);
