@@ -27,7 +27,8 @@ allocation_shadow* context::shadow_at(std::uint64_t address) {
 allocation_shadow* context::shadow_for_work(std::uint64_t address, const record& by) {
   allocation_shadow* found = shadow_at(address);
   if (found == nullptr) return nullptr;
-  if (found->allocated_by != 0 && !streams.precedes_current(found->allocated_by)) {
+  if (found->allocated_by != 0 && !streams.current().origin->is_host &&
+      !streams.precedes_current(found->allocated_by)) {
     const record allocation{by.bytes, found->allocated_by, 0, 0, place_table::transfer_write, 0, record::copy};
     reports->report(conflict::between(conflict::streams, allocation, by, address / line_bytes * line_bytes, by.bytes));
   }

@@ -32,6 +32,18 @@ byte_mask overlap(const record& a, access_traits of_a, const record& b, access_t
   return both;
 }
 
+bool is_stored_by_reader(const record& read, std::span<const record> writes, const place_table& places) {
+  byte_mask left = read.bytes;
+  for (const record& old : writes) {
+    const byte_mask both = old.bytes & read.bytes;
+    if (both == 0 || !old.is_of_warp(read) || !places.traits(old.place).is_store()) continue;
+    if (old.has_lanes_of(read) ||
+        (read.shape == record::lane_set && (read.lanes & ~old.lanes_at(both)) == 0 && old.shape == record::lane_set))
+      left &= ~both;
+  }
+  return left == 0;
+}
+
 }  // namespace
 
 struct race_finder::meeting {
@@ -76,6 +88,9 @@ void race_finder::visit_unsaturated(const access_plan& plan, line_history& line,
   const bool may_saturate = is_harmless && plan.kind != access_class::other &&
                             (plan.is_shared ? kernel_.is_plain() : !kernel_.has_device_fences);
   const std::span<record> all = line.records();
+  if (!is_harmless && !plan.traits.writes && !context_.is_strict) {
+    fresh.reads_own_store = is_stored_by_reader(fresh, all.first(line.end_of_writes()), context_.places);
+  }
   // The records between these two can neither race with this one nor, most likely, be replaced by it.
   const bool skips = all.size() > crowded && !is_first && !may_saturate && (is_harmless || !plan.traits.writes);
   const unsigned oldest = skips && !is_harmless ? line.end_of_writes() : 0;
@@ -85,7 +100,8 @@ void race_finder::visit_unsaturated(const access_plan& plan, line_history& line,
   unsigned first_empty = all.size();
   for (unsigned i = oldest == 0 ? newest : 0; i < all.size(); i = i + 1 == oldest ? newest : i + 1) {
     record& old = all[i];
-    const bool may_merge = old.place == fresh.place && old.time == fresh.time && old.has_lanes_of(fresh);
+    const bool may_merge = old.place == fresh.place && old.time == fresh.time && old.has_lanes_of(fresh) &&
+                           old.reads_own_store == fresh.reads_own_store;
     if ((old.bytes & fresh.bytes) != 0) {
       const meeting pair{plan, address, old, fresh, context_.places.traits(old.place), all, stored, stored_elsewhere};
       const byte_mask needless = check(pair);
@@ -194,7 +210,8 @@ byte_mask race_finder::unobserved(const meeting& pair, byte_mask bytes) const {
 
 // Takes out the bytes to which two stores give the same value. Memory still holds the old one's.
 byte_mask race_finder::changed(const meeting& pair, byte_mask bytes) const {
-  if (pair.stored.values == nullptr || !pair.old_traits.is_store()) return bytes;
+  if (pair.fresh.reads_own_store != 0 && pair.old_traits.is_store()) return 0;
+  if (pair.stored.values == nullptr || (!pair.old_traits.is_store() && pair.old.reads_own_store == 0)) return bytes;
   for (byte_mask left = bytes; left != 0; left &= left - 1) {
     const unsigned i = std::countr_zero(left);
     if (pair.stored.values[i] == pair.stored.memory[i]) bytes &= ~bytes_from(i, 1);
@@ -265,7 +282,7 @@ byte_mask race_finder::check(const meeting& pair) {
   const bool are_in_scope = pair.old.block == pair.fresh.block || (!own.is_block_scoped && !other.is_block_scoped);
   if ((!own.writes && !other.writes) || (are_strong && are_in_scope)) {
     const bool follows = order_.is_below_floor(pair.old, pair.fresh.warp) || pair.old.has_lanes_of(pair.fresh);
-    return follows && own.is_like(other) ? both : 0;
+    return follows && own.is_like(other) && pair.old.reads_own_store >= pair.fresh.reads_own_store ? both : 0;
   }
 
   const byte_mask apart = unordered(pair.old, pair.fresh, both, seen);

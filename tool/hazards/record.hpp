@@ -45,6 +45,7 @@ struct record {
   std::uint32_t shape : 3;
   // Its thread had taken a lock, and had had no fence of that scope since.
   std::uint32_t lacks_block_fence : 1 = 0, lacks_device_fence : 1 = 0;
+  std::uint32_t reads_own_store : 1 = 0;  // so another thread's store of that value changes nothing
 
   // The lanes that touched any of `some`, which are among the record's bytes. A copy counts as lane 0.
   [[nodiscard]] lane_mask lanes_at(byte_mask some) const {

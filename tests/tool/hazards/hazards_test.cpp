@@ -52,7 +52,7 @@ const family families[] = {
     {"barriers",
      "race",
      {"tree_sum", "tile_loop", "scan_in_global", "warp_halves", "warp_relay", "neighbouring_bytes", "one_writer",
-      "histogram", "running_maximum", "same_value", "named_barriers", "grid_sync"}},
+      "histogram", "running_maximum", "same_value", "same_value_read_back", "named_barriers", "grid_sync"}},
     {"flags",
      "race",
      {"message_forwards", "message_backwards", "volatile_flag", "flag_in_shared", "acquire_chain", "two_scopes",

@@ -138,6 +138,14 @@ __global__ void same_value(int* any, int* out) {
 }
 CASE(same_value, 3) { same_value<M><<<200, 64>>>(zeros(), zeros()); }
 
+// Each thread reads back what it has stored itself, unless it leaves that to the others.
+template <int M>
+__global__ void same_value_read_back(volatile int* word, int* out) {
+  if (global_id() != (M == 1 ? 0 : M == 2 ? 127 : -1)) *word = M == 3 ? blockIdx.x : 5;  // hazard
+  out[global_id()] = *word;
+}
+CASE(same_value_read_back, 3) { same_value_read_back<M><<<2, 64>>>(zeros(), zeros()); }
+
 template <int M>
 __global__ void named_barriers(int* out) {
   __shared__ int slot[32];

@@ -98,6 +98,8 @@ CASE(pool, 3) {
   bump<<<1, 32, 0, b>>>(data);
   if (M != 2) join(b, a);
   require(M == 3 ? cudaFree(data) : cudaFreeAsync(data, a));
+  require(cudaMallocAsync(&data, 128, a));
+  require(cudaFree(data));
   // Memory that is from no pool is freed only when the device is idle.
   data = zeros();
   bump<<<1, 32, 0, b>>>(data);
