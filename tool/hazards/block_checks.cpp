@@ -236,9 +236,7 @@ void block_checks::access(const memory_event& event) {
   if (misses) values_.load(event, place);
   if (event.kind == access_kind::store && event.registers->is_traced) values_.store(event);
   for (const unsigned lane : lanes_of{misses && plan.traits.is_atomic ? event.active : 0}) {
-    written_bytes& written =
-        is_shared ? marks_.shared_written : *shadows_.at(event.addresses[lane], record_of(event.warp, place)).written;
-    written.add_range(event.addresses[lane], event.width);
+    marks_.write({event.space, 0, event.addresses[lane]}, event.width);
   }
 
   if (plan.traits.decides && plan.traits.is_strong) races_.last_flag = place;

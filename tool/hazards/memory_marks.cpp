@@ -7,6 +7,19 @@ using ptx::state_space;
 
 bool is_tracked(std::uint64_t local_address) { return local_address < executor::memory_event::first_parameter_address; }
 
+// Calls `visit(address, lanes)` for runs of lanes with one address, which is how most code uses local memory.
+template <class Visit>
+void for_each_local(const executor::memory_event& event, Visit visit) {
+  std::uint64_t address = event.addresses[std::countr_zero(event.active)];
+  lane_mask same = 0;
+  for (const unsigned lane : lanes_of{event.active}) {
+    if (event.addresses[lane] != address && is_tracked(address)) visit(address, same);
+    if (std::exchange(address, event.addresses[lane]) != event.addresses[lane]) same = 0;
+    same |= lane_bit(lane);
+  }
+  if (is_tracked(address)) visit(address, same);
+}
+
 }  // namespace
 
 allocation_shadow& shadow_cache::look_up(std::uint64_t address, const record& by) {
@@ -48,19 +61,6 @@ std::uint32_t memory_marks::missing(const byte_address& first, unsigned count) {
   return found;
 }
 
-// Calls `visit(address, lanes)` for runs of lanes with one address, which is how most code uses local memory.
-template <class Visit>
-static void for_each_local(const executor::memory_event& event, Visit visit) {
-  std::uint64_t address = event.addresses[std::countr_zero(event.active)];
-  lane_mask same = 0;
-  for (const unsigned lane : lanes_of{event.active}) {
-    if (event.addresses[lane] != address && is_tracked(address)) visit(address, same);
-    if (std::exchange(address, event.addresses[lane]) != event.addresses[lane]) same = 0;
-    same |= lane_bit(lane);
-  }
-  if (is_tracked(address)) visit(address, same);
-}
-
 bool memory_marks::misses_local(const executor::memory_event& event) const {
   const std::vector<lane_mask>& bytes = local_[event.warp];
   lane_mask missed = 0;
@@ -69,6 +69,11 @@ bool memory_marks::misses_local(const executor::memory_event& event) const {
     for (unsigned i = 0; missed == 0 && i < event.width; ++i) missed |= lanes & ~bytes[address + i];
   });
   return missed != 0;
+}
+
+void memory_marks::write(const byte_address& first, unsigned count) {
+  written_bytes* known = first.space == state_space::shared ? &shared_written : global_at(first.address);
+  if (known != nullptr) known->add_range(first.address, count);
 }
 
 void memory_marks::write_local(const executor::memory_event& event) {

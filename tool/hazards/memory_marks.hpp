@@ -49,6 +49,8 @@ class memory_marks {
   [[nodiscard]] std::uint32_t missing(const byte_address& first, unsigned count);
   // Whether any lane of an access to local memory meets an unwritten byte.
   [[nodiscard]] bool misses_local(const executor::memory_event& event) const;
+  // Not for local memory.
+  void write(const byte_address& first, unsigned count);
   void write_local(const executor::memory_event& event);
   // A call's frame starts here, with nothing written.
   void start_frame(unsigned warp, lane_mask lanes, std::uint32_t offset);

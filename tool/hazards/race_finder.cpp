@@ -5,8 +5,8 @@ namespace {
 
 // A line with more records is crowded. Of those that it cannot race with, an access then looks only at the newest.
 constexpr unsigned crowded = 8, newest_looked_at = 4;
-// Where fences or mbarriers can order any reader before a write, each of them matters. A line keeps this many for each
-// byte, and fewer once the checks have taken that much memory.
+// Where fences or mbarriers can order any reader before a write, each of them matters. A line keeps about this many,
+// and fewer once the checks have taken that much memory.
 constexpr unsigned ample_records = 256, scarce_records = 12;
 constexpr std::int64_t ample_bytes = 128 << 20;
 
@@ -17,6 +17,12 @@ bool is_flag_store(access_traits store, access_traits other) {
 // Whether the memory model lets two accesses happen at once, apart from their scopes.
 bool are_both_strong(access_traits a, access_traits b) {
   return (a.is_strong && b.is_strong) || is_flag_store(a, b) || is_flag_store(b, a);
+}
+
+// Whether all that races with an earlier access also races with a later one that is ordered after it.
+bool can_stand_for(access_traits later, access_traits earlier) {
+  const auto is_plain = [](access_traits of) { return !of.is_strong && !of.is_volatile; };
+  return (later.writes || !earlier.writes) && (is_plain(later) || !is_plain(earlier));
 }
 
 // The bytes of a line at which two accesses really meet.
@@ -32,14 +38,14 @@ byte_mask overlap(const record& a, access_traits of_a, const record& b, access_t
   return both;
 }
 
+// Whether each lane reads only bytes that it has stored itself.
 bool is_stored_by_reader(const record& read, std::span<const record> writes, const place_table& places) {
   byte_mask left = read.bytes;
   for (const record& old : writes) {
     const byte_mask both = old.bytes & read.bytes;
     if (both == 0 || !old.is_of_warp(read) || !places.traits(old.place).is_store()) continue;
-    if (old.has_lanes_of(read) ||
-        (read.shape == record::lane_set && (read.lanes & ~old.lanes_at(both)) == 0 && old.shape == record::lane_set))
-      left &= ~both;
+    const bool are_sets = read.shape == record::lane_set && old.shape == record::lane_set;
+    if (are_sets ? (read.lanes & ~old.lanes) == 0 : old.has_lanes_of(read)) left &= ~both;
   }
   return left == 0;
 }
@@ -187,13 +193,13 @@ byte_mask race_finder::unobserved(const meeting& pair, byte_mask bytes) const {
   if (pair.plan.traits.is_coherent && order_.has_clocks()) bytes = unordered(pair.old, pair.fresh, bytes, observed);
   const access_traits own = pair.plan.traits, other = pair.old_traits;
   if (!other.is_strong && !other.is_volatile) return bytes;
+  const bool is_volatile_look = own.writes ? !other.writes && (own.is_strong || own.is_volatile) : own.is_volatile;
   for (const record& read : pair.line) {
     const byte_mask both = read.bytes & bytes;
     const access_traits traits = context_.places.traits(read.place);
     if (both == 0 || !traits.is_strong || !traits.decides || read.block < launch_) continue;
     // A word that is polled is a flag, and no data, wherever else it is read.
-    if (!traits.writes && (own.writes ? !other.writes : own.is_volatile) && (own.is_strong || own.is_volatile))
-      bytes &= ~both;
+    if (!traits.writes && is_volatile_look) bytes &= ~both;
     // A write precedes all that follows a read of its value. So the holder of the last ticket may reset the counter.
     if (!other.writes || &read < &pair.old) continue;
     if (read.block != pair.old.block && (traits.is_block_scoped || pair.old_traits.is_block_scoped)) continue;
@@ -241,7 +247,7 @@ conflict race_finder::describe(conflict::reason why, const meeting& pair, byte_m
 
 byte_mask race_finder::check_other_work(const meeting& pair) {
   const access_traits own = pair.plan.traits, other = pair.old_traits;
-  if (earlier_.precedes_current(pair.old.block)) return own.writes || !other.writes ? pair.fresh.bytes : 0;
+  if (earlier_.precedes_current(pair.old.block)) return can_stand_for(own, other) ? pair.fresh.bytes : 0;
   const byte_mask both = overlap(pair.old, other, pair.fresh, own, false);
   if (both == 0) return 0;
   if (!pair.plan.checks || (!own.writes && !other.writes)) return 0;
@@ -296,6 +302,7 @@ byte_mask race_finder::check(const meeting& pair) {
   if (!own.writes) return 0;
   if (own.is_bulk || !pair.plan.checks) return both;
   if (own.is_atomic) return own.is_like(other) ? both & ~apart : 0;
+  if (apart == 0 && !can_stand_for(own, other)) return 0;
   if (!other.writes) return pair.line.size() > crowded && !other.is_non_coherent ? both & ~apart : 0;
   if (!other.is_store()) return both & ~apart;
   // Each store that stays has the value that memory holds. With no fence, one from another block stands for all.

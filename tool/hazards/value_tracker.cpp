@@ -71,7 +71,9 @@ class value_tracker::frame {
   }
   void clean(const flow_operand& operand, lane_mask lanes) {
     tainted_register* found = find(operand);
-    if (found != nullptr && found->lanes != 0 && (found->lanes &= ~lanes) == 0) --warp.tainted;
+    if (found == nullptr || found->lanes == 0) return;
+    found->lanes &= ~lanes;
+    if (found->lanes == 0) --warp.tainted;
   }
   void clean_results(const value_flow& flow, lane_mask lanes) {
     for (const flow_operand& each : flow.results) clean(each, lanes);
@@ -249,15 +251,15 @@ void value_tracker::pass_parameter(frame& in, const value_flow& flow, lane_mask 
 }
 
 void value_tracker::run(frame& in, const value_flow& flow) {
-  lane_mask lanes = in.at.active, unsure = 0;
+  lane_mask lanes = in.at.active;
   if (flow.guard) {
     if (flow.rule >= flow_rule::load) use(in, *flow.guard, lanes, "use in a branch");
-    unsure = lanes & in.tainted(*flow.guard);
+    const lane_mask unsure = lanes & in.tainted(*flow.guard);
     lanes &= in.predicate(*flow.guard) & ~unsure;
-  }
-  for (const unsigned lane : lanes_of{unsure}) {
-    const taint result{UINT64_MAX, in.get(*flow.guard, lane).origin, taint_state::computed};
-    for (const flow_operand& each : flow.results) in.set(each, lane, result);
+    for (const unsigned lane : lanes_of{unsure}) {
+      const taint result{UINT64_MAX, in.get(*flow.guard, lane).origin, taint_state::computed};
+      for (const flow_operand& each : flow.results) in.set(each, lane, result);
+    }
   }
   if (flow.rule <= flow_rule::select) return compute(in, flow, lanes);
   if (flow.rule <= flow_rule::gather) return exchange(in, flow, lanes);

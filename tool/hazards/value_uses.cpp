@@ -155,9 +155,9 @@ void value_uses::find_loops() {
     path.emplace_back(to, successors(to));
   }
 
-  loops_.emplace();
+  has_found_loops_ = true;
   for (const auto& [last, first] : back_edges) {
-    loop& found = (*loops_)[first];
+    loop& found = loops_[first];
     found.body.insert(first);
     for (std::vector<std::uint32_t> open{last}; !open.empty();) {
       const std::uint32_t each = open.back();
@@ -185,14 +185,14 @@ bool value_uses::leads_to_fence(std::uint32_t branch) const {
 bool value_uses::is_awaited(std::uint32_t index) {
   const auto [known, is_new] = awaited_.emplace(index, true);
   if (!is_new) return known->second;
-  if (!loops_) find_loops();
+  if (!has_found_loops_) find_loops();
   for (const std::uint32_t user : dependents(index, false)) {
     const ptx::instruction& each = code_[user];
     // What the caller does with a result is not known.
     if (stores_result(each)) return true;
     if (!is_conditional(each)) continue;
     if (leads_to_fence(user)) return true;
-    for (const auto& [first, around] : *loops_) {
+    for (const auto& [first, around] : loops_) {
       const auto is_inside = [&body = around.body](std::uint32_t i) { return body.contains(i); };
       if (!is_inside(index) || !is_inside(user)) continue;
       if (!around.stores || std::ranges::count_if(successors(user), is_inside) < 2) return true;

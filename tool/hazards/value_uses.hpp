@@ -50,7 +50,8 @@ class value_uses {
   const std::vector<ptx::instruction>& code_;
   std::vector<std::vector<std::string>> results_;  // by instruction
   std::unordered_map<std::string, std::vector<std::uint32_t>> readers_;
-  std::optional<std::map<std::uint32_t, loop>> loops_;  // by their first instruction
+  bool has_found_loops_ = false;
+  std::map<std::uint32_t, loop> loops_;  // by their first instruction
   std::map<std::uint32_t, bool> awaited_;
   std::map<source_place, unsigned> loads_;
 };

@@ -65,7 +65,7 @@ const family families[] = {
     {"unwritten",
      "uninitialised",
      {"uses", "part_of_a_word", "padding", "shared_tail", "local_array", "kernel_heap", "copied_rows"}},
-    {"streams", "stream-order", {"events", "transfers", "constant_memory", "pool", "graph"}},
+    {"streams", "stream-order", {"events", "shared_counter", "transfers", "constant_memory", "pool", "graph"}},
     {"host", "stream-order", {"host_and_pinned", "host_and_managed", "staging_buffer", "host_polls"}},
 };
 

@@ -16,16 +16,16 @@ inline std::vector<test_case>& all_cases() {
 }
 
 // Defines a function of the host in which M is the mutant's number, or 0.
-#define CASE(name, mutants)                                                                  \
-  template <int M>                                                                           \
-  void run_##name();                                                                         \
-  template <int... M>                                                                        \
-  bool add_##name(std::integer_sequence<int, M...>) {                                        \
-    all_cases().push_back({#name, {run_##name<M>...}});                                      \
-    return true;                                                                             \
-  }                                                                                          \
-  inline const bool has_##name = add_##name(std::make_integer_sequence<int, mutants + 1>{}); \
-  template <int M>                                                                           \
+#define CASE(name, mutants)                                                                    \
+  template <int M>                                                                             \
+  void run_##name();                                                                           \
+  template <int... M>                                                                          \
+  bool add_##name(std::integer_sequence<int, M...>) {                                          \
+    all_cases().push_back({#name, {run_##name<M>...}});                                        \
+    return true;                                                                               \
+  }                                                                                            \
+  inline const bool has_##name = add_##name(std::make_integer_sequence<int, (mutants) + 1>{}); \
+  template <int M>                                                                             \
   void run_##name()
 
 inline void require(cudaError_t status) {

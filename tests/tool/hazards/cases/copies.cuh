@@ -7,9 +7,14 @@
 
 #include "case.cuh"
 
-#pragma nv_diag_suppress static_var_with_dynamic_init
-
 using block_barrier = cuda::barrier<cuda::thread_scope_block>;
+
+// For a type with a constructor, which a __shared__ variable may not have.
+template <class T>
+__device__ T& shared_object() {
+  alignas(T) __shared__ char bytes[sizeof(T)];
+  return *reinterpret_cast<T*>(bytes);
+}
 
 __device__ inline unsigned in_shared(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 __device__ inline void fence_shared_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
@@ -25,7 +30,7 @@ __device__ inline void bulk_load(void* to, const void* from, unsigned bytes, blo
 
 template <int M>
 __global__ void split_barrier(int* out) {
-  __shared__ block_barrier barrier;
+  auto& barrier = shared_object<block_barrier>();
   __shared__ int cell[64];
   if (threadIdx.x == 0) init(&barrier, 64);  // hazard
   if (M != 4) __syncthreads();
@@ -60,7 +65,7 @@ CASE(copy_groups, 3) { copy_groups<M><<<1, 32>>>(zeros(), zeros()); }
 template <int M>
 __global__ void block_pipeline(const int* in, int* out) {
   __shared__ alignas(16) int tiles[2][64];
-  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  auto& state = shared_object<cuda::pipeline_shared_state<cuda::thread_scope_block, 2>>();
   const auto block = cooperative_groups::this_thread_block();
   auto pipeline = cuda::make_pipeline(block, &state);
   for (int used = 0, fetched = 0; used < 5; ++used) {
@@ -81,7 +86,7 @@ CASE(block_pipeline, 1) { block_pipeline<M><<<1, 64>>>(zeros(), zeros()); }
 template <int M>
 __global__ void toolkit_bulk_copy(const int* in, int* out) {
   __shared__ alignas(16) int tile[64];
-  __shared__ block_barrier barrier;
+  auto& barrier = shared_object<block_barrier>();
   const auto block = cooperative_groups::this_thread_block();
   if (threadIdx.x == 0) init(&barrier, 64);
   block.sync();
@@ -98,7 +103,7 @@ template <int M>
 __global__ void bulk_round_trip(int* in, int* out) {
   __shared__ alignas(16) int tile[64];
   __shared__ alignas(16) int results[64];
-  __shared__ block_barrier barrier;
+  auto& barrier = shared_object<block_barrier>();
   const int t = threadIdx.x;
   if (t == 0) init(&barrier, 64);
   in[t] = t;  // hazard
@@ -131,7 +136,7 @@ CASE(bulk_round_trip, 5) { bulk_round_trip<M><<<1, 64>>>(zeros(), zeros()); }
 template <int M>
 __global__ void bulk_refill(const int* in, int* out) {
   __shared__ alignas(16) int tile[64];
-  __shared__ block_barrier barrier;
+  auto& barrier = shared_object<block_barrier>();
   if (threadIdx.x == 0) init(&barrier, 64);
   for (int round = 0; round < 2; ++round) {
     __syncthreads();

@@ -57,6 +57,16 @@ CASE(events, 6) {
   count_up<<<1, 32, 0, b>>>(data + 100);
 }
 
+// The first stream's own atomics must not hide its plain write from the second stream's.
+CASE(shared_counter, 1) {
+  cudaStream_t a = new_stream(), b = new_stream();
+  int* counter = zeros();
+  bump<<<1, 1, 0, a>>>(counter);
+  if (M != 1) join(a, b);
+  count_up<<<1, 32, 0, a>>>(counter);
+  count_up<<<1, 32, 0, b>>>(counter);
+}
+
 CASE(transfers, 5) {
   cudaStream_t a = new_stream(), b = new_stream();
   int *data = zeros(), *out = zeros(), *host = pinned();
