@@ -146,7 +146,7 @@ void advise_on_host(hazard& found, const work& pending) {
 }
 
 void advise_on_unwritten(hazard& found, ptx::state_space space) {
-  const std::string before = line_of(found.places[0]);
+  const std::string before = ptx::is_library_path(found.places[0].at.file) ? "the launch" : line_of(found.places[0]);
   if (space == ptx::state_space::shared) {
     say(found, "shared memory starts with whatever an earlier block left there",
         fmt::format("write it before {}, with __syncthreads() between if another thread does", before));

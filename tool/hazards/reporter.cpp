@@ -138,6 +138,7 @@ void reporter::report(const conflict& pair) {
   }
   const std::scoped_lock held(lock_);
   const bool is_race = kind_of(pair.why) == hazard_kind::race;
+  if (is_race) raced_first_.insert(pair.old.place);
   if (is_new(kind_of(pair.why), identity(pair.old), identity(pair.fresh))) {
     return is_race ? held_back_.push_back(pair) : send(pair);
   }
@@ -156,6 +157,9 @@ void reporter::send_held_back() {
   std::vector<conflict> all = std::exchange(held_back_, {});
   std::ranges::stable_sort(all, std::greater{}, reach);
   for (const conflict& each : all) send(each);
+  for (const auto& [read, found] : std::exchange(held_back_uses_, {})) {
+    if (!raced_first_.contains(read)) context_.runtime.report(found);
+  }
 }
 
 void reporter::send(const conflict& pair) {
@@ -197,7 +201,7 @@ void reporter::report_use(serial block, const unwritten_read& read, const thread
                         {show(made, read.thread % warp_size, false), show(block, use, action)},
                         describe_memory(read.space, read.address)};
   advise_on_unwritten(found, read.space);
-  context_.runtime.report(found);
+  held_back_uses_.emplace_back(read.place, std::move(found));
 }
 
 void reporter::report_barriers(serial block, const thread_at& first, const thread_at& second) {

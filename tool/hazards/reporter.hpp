@@ -76,6 +76,9 @@ class reporter {
   std::mutex lock_;
   std::set<std::tuple<support::hazard_kind, std::uint64_t, std::uint64_t>> reported_;
   std::vector<conflict> held_back_;
+  // A read that won a race against its write finds nothing written. The race's report is enough for that.
+  std::vector<std::pair<place_id, support::hazard>> held_back_uses_;
+  std::set<place_id> raced_first_;
 };
 
 }  // namespace warpmem::hazards

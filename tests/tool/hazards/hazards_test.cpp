@@ -144,6 +144,28 @@ TEST(check, names_both_accesses_the_memory_and_the_fix) {
                     HasSubstr("barriers.cuh:" + write["line"].dump()), HasSubstr("1 hazard found.")));
 }
 
+TEST(check, reports_a_read_that_comes_too_early_only_as_a_race) {
+  const json hazards = report_of(check_case("tile_loop", 1, {"--json", "/dev/stdout"}))["hazards"];
+  ASSERT_EQ(hazards.size(), 1U);
+  EXPECT_EQ(hazards[0]["kind"], "race");
+}
+
+TEST(check, compiles_a_file_and_shows_its_text_as_text) {
+  const support::temporary_folder folder;
+  const std::filesystem::path source = folder.path() / "a b%.cu", sarif = folder.path() / "out.sarif";
+  write_file(source,
+             "__global__ void k(int* p) { *p = 1; }\r\n"
+             "int main() {\r\n"
+             "  int* p; cudaMallocManaged(&p, 4); k<<<1, 1>>>(p);\r\n"
+             "  return *p;  // \x1b[2J\r\n"
+             "}\r\n");
+  const command_result result = run_tool({"check", source, "--sarif", sarif});
+  EXPECT_EQ(result.status, found_something);
+  EXPECT_THAT(result.err,
+              AllOf(HasSubstr("launched at " + source.string() + ":3"), HasSubstr("return *p;  // \\x1b[2J\n")));
+  EXPECT_THAT(read_file(sarif), HasSubstr(R"(/a%20b%25.cu"},"region":{"startLine":4})"));
+}
+
 TEST(check, advises_what_is_missing) {
   const std::tuple<const char*, int, const char*> cases[] = {
       {"tile_loop", 1, "add __syncthreads() between lines"},

@@ -8,26 +8,9 @@
 #include <cstdlib>
 #include <string>
 
+#include "workloads.cuh"
+
 constexpr int tile = 16, threads = 256, bins = 256;
-
-__global__ void tiled_product(const float* a, const float* b, float* c, int n) {
-  __shared__ float left[tile][tile], right[tile][tile];
-  const int row = blockIdx.y * tile + threadIdx.y, column = blockIdx.x * tile + threadIdx.x;
-  float sum = 0;
-  for (int start = 0; start < n; start += tile) {
-    left[threadIdx.y][threadIdx.x] = a[row * n + start + threadIdx.x];
-    right[threadIdx.y][threadIdx.x] = b[(start + threadIdx.y) * n + column];
-    __syncthreads();
-    for (int k = 0; k < tile; ++k) sum += left[threadIdx.y][k] * right[k][threadIdx.x];
-    __syncthreads();
-  }
-  c[row * n + column] = sum;
-}
-
-__global__ void stream(const float* x, float* y, int count) {
-  const int i = blockIdx.x * threads + threadIdx.x;
-  if (i < count) y[i] = 2 * x[i] + y[i];
-}
 
 __global__ void scatter_values(unsigned* values, int count) {
   const int i = blockIdx.x * threads + threadIdx.x;
@@ -95,11 +78,11 @@ int main(int argc, char** argv) {
   const int n = std::stoi(argv[2]), blocks = (n + threads - 1) / threads;
   if (name == "product") {
     float *a = zeros<float>(n * n), *b = zeros<float>(n * n), *c = zeros<float>(n * n);
-    return measure([&] { tiled_product<<<dim3(n / tile, n / tile), dim3(tile, tile)>>>(a, b, c, n); });
+    return measure([&] { tiled_product<tile><<<dim3(n / tile, n / tile), dim3(tile, tile)>>>(a, b, c, n); });
   }
   if (name == "streaming") {
     float *x = zeros<float>(n), *y = zeros<float>(n);
-    return measure([&] { stream<<<blocks, threads>>>(x, y, n); });
+    return measure([&] { scale<<<blocks, threads>>>(x, y, n); });
   }
   unsigned *values = zeros<unsigned>(n), *counts = zeros<unsigned>(bins);
   scatter_values<<<blocks, threads>>>(values, n);

@@ -39,12 +39,20 @@ def main() -> int:
         for cores, flags in (("one thread", ["--threads", "1"]), ("all cores", [])):
             plain, checked = measure("run", name, size, flags), measure("check", name, size, flags)
             times = f"run {plain.milliseconds:.0f} ms, check {checked.milliseconds:.0f} ms"
-            met.append(report(f"{name} {size}, {cores}: {times}", checked.milliseconds / plain.milliseconds, MAX_SLOWDOWN))
+            met.append(
+                report(f"{name} {size}, {cores}: {times}", checked.milliseconds / plain.milliseconds, MAX_SLOWDOWN)
+            )
         met.append(report_memory(name, checked))
     for name, size in SCALED.items():
         small, large = (measure("check", name, each, ["--threads", "1"]) for each in (size, 10 * size))
         times = f"{small.milliseconds:.0f} ms, then {large.milliseconds:.0f} ms"
-        met.append(report(f"{name}, {size} threads and ten times that: {times}", large.milliseconds / small.milliseconds, MAX_GROWTH))
+        met.append(
+            report(
+                f"{name}, {size} threads and ten times that: {times}",
+                large.milliseconds / small.milliseconds,
+                MAX_GROWTH,
+            )
+        )
         met.append(report_memory(name, large))
     return int(not all(met))
 
