@@ -66,7 +66,7 @@ void indexed_job(bool gather) {
 template <int Size>
 void ordered_scatter_job() {
   using T = record_of<Size>;
-  const std::string job = "scatter/" + std::to_string(Size) + " in order";
+  const std::string job = "scatter in order/" + std::to_string(Size);
   if (!wanted(job)) return;
   const size_t count = settings().bytes / Size;
   const auto in = array<const T>(buffer::in, count);

@@ -29,8 +29,13 @@ SUMMARY = {
     "Running sums of them": "sums/transduce",
     "CRC-32 of one row of 1 GiB": "stream/fold CRC-32",
     "`finite` machines of 8 and 16 states, on short rows and on one row": "finite/",
+    "Escape rows of any length, by `measure` and `expand`": "escape/",
+    "Take rows, at random or in order": "take/",
+    "`split` into lines, by a byte": "split/by a byte",
+    "`filter` records of 4 to 256 bytes": "filter/",
+    "`transpose` elements of 1 to 16 bytes": "transpose/",
 }
-PEERS = ["plain", "byte loop", "16-byte loop", "CUB", "Thrust", "nvCOMP"]
+PEERS = ["plain", "byte loop", "16-byte loop", "CUB", "Thrust", "nvCOMP", "tiled"]
 
 # Each job's label, and the plain contender to show beside warpmem. A name also covers "NAME ...", by their mean.
 HEADLINES = {

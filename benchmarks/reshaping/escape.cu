@@ -72,7 +72,7 @@ void escape_job(const std::string& name, const support::shape& shape) {
   const support::device_array<unsigned> offsets(rows.offsets.size());
   span<byte> out;
   std::vector<contender> contenders = library_jobs(rows, escape_step{}, offsets.span(), out);
-  contenders.insert(contenders.begin(), {"a thread a row", plain_job<escape_step>(rows, offsets.span(), out)});
+  contenders.insert(contenders.begin(), {"plain", plain_job<escape_step>(rows, offsets.span(), out)});
   compare("escape/" + name, static_cast<double>(rows.covered + out.size() + 2 * rows.offsets.size_bytes()),
           bytes_of(out), contenders);
 }

@@ -44,7 +44,7 @@ void pad_job(unsigned least, unsigned width) {
   const column rows = drawn_column({{between(least, width)}, width}, settings().bytes / (2 * width) * (least + width));
   const auto out = array<byte>(buffer::out, rows.rows() * width);
   compare(job, static_cast<double>(rows.covered + rows.offsets.size_bytes() + out.size()), bytes_of(out),
-          {{"a thread a byte", [=] { plain_pad<<<blocks_for(out.size()), 256, 0, stream()>>>(rows, width, out); }},
+          {{"plain", [=] { plain_pad<<<blocks_for(out.size()), 256, 0, stream()>>>(rows, width, out); }},
            {"warpmem", with_scratch(warpmem::pad, warpmem::ragged(rows.values, rows.offsets), ' ',
                                     warpmem::uniform(out, width))}});
 }
