@@ -3,7 +3,7 @@ option(WARPMEM_BENCH_SWEEP "Add transform at every record size from 1 to 256" OF
 
 # The peers take minutes to compile, so this is built only when asked for.
 add_executable(warpmem_bench EXCLUDE_FROM_ALL harness.cu layouts.cu main.cu moves.cu residency.cu tables.cu transform.cu)
-foreach(name columns crc finite hash interleaved lengths shapes steps sums)
+foreach(name columns crc finite hash interleaved lengths shapes steps sums texts)
   target_sources(warpmem_bench PRIVATE sequences/${name}.cu)
 endforeach()
 foreach(name escape peers select slices take transpose)

@@ -22,9 +22,7 @@ __global__ void plain_trimmed(const byte* values, without_last bounds, span<unsi
   results[thread_index()] = state;
 }
 
-void trimmed_job(const std::string& name, const support::shape& shape) {
-  if (!wanted("slices/" + name)) return;
-  const column rows = drawn_column(shape);
+void trimmed_job(const std::string& name, const column& rows) {
   const job_arrays<false, unsigned> arrays(rows);
   const without_last bounds{rows.offsets.data()};
   const auto fold = [&](auto shaped) { return library_call<false>(rows, shaped, hash_step::basis, hash_step{}); };
@@ -37,6 +35,10 @@ void trimmed_job(const std::string& name, const support::shape& shape) {
            {"whole, as ragged", fold(warpmem::ragged(rows.values, rows.offsets)), false}});
 }
 
+void trimmed_job(const std::string& name, const support::shape& shape) {
+  if (wanted("slices/" + name)) trimmed_job(name, drawn_column(shape));
+}
+
 const suite jobs(reshaping_suites + 1, [] {
   trimmed_job("4 to 20", shapes::tiny);
   trimmed_job("0 to 128", shapes::short_rows);
@@ -44,6 +46,8 @@ const suite jobs(reshaping_suites + 1, [] {
   trimmed_job("log-normal", shapes::log_normal);
   trimmed_job("power law", shapes::power_law);
   trimmed_job("0 to 4096", {{between(0, 4096)}, longest_plain_row});
+  for_texts([](const std::string& name) { return wanted("slices/" + name); },
+            [](const std::string& name, const column& lines) { trimmed_job(name, lines); });
 });
 
 }  // namespace

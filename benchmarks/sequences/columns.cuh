@@ -28,6 +28,10 @@ size_t last_of(span<const unsigned> offsets);
 // Rows of `shape` over the input buffer, from `first` bytes into it.
 column drawn_column(const support::shape& shape, size_t bytes = settings().bytes, size_t first = 0);
 
+// Calls `use(name, lines)` for each text whose name is wanted, repeated to fill an array.
+using column_user = std::function<void(const std::string&, const column&)>;
+void for_texts(const std::function<bool(const std::string&)>& is_wanted, const column_user& use);
+
 // Lengths up to this are promised to be fast with any step.
 constexpr unsigned longest_plain_row = 16384;
 

@@ -2,7 +2,6 @@
 #include <random>
 
 #include "sequences/columns.cuh"
-#include "support/files.hpp"
 
 namespace bench {
 namespace {
@@ -35,39 +34,6 @@ void sliced(const std::string& name, const support::shape& shape) {
   drawn("slice of " + name + ", alone", shape, bytes);
 }
 
-void text_jobs(const std::string& name, const support::bytes& text) {
-  const support::column once = support::split_lines(text);
-  if (once.values.empty()) throw std::runtime_error(name + " has only empty lines");
-  const size_t lines = once.rows(), size = once.values.size();
-  const size_t times = settings().bytes / std::max(size, lines * sizeof(unsigned));
-  if (times == 0) throw std::runtime_error(name + " is larger than --mib");
-  std::printf("%s: %zu lines of %.1f bytes on average, repeated %zu times\n", name.c_str(), lines, 1.0 * size / lines,
-              times);
-
-  const support::device_array<byte> values(once.values), all_values(size * times);
-  const support::device_array<unsigned> offsets(once.offsets), all_offsets(lines * times + 1);
-  generate(all_values.span(), [size, from = values.data()] __device__(size_t i) { return from[i % size]; });
-  generate(all_offsets.span(), [size, lines, from = offsets.data()]
-           __device__(size_t i) { return static_cast<unsigned>(i / lines * size + from[i % lines]); });
-  hash_jobs(named(name), {all_values.span(), all_offsets.span(), all_values.size()});
-}
-
-// The file's name, without what JSON would have to escape.
-std::string label_of(const std::string& path) {
-  std::string label = std::filesystem::path(path).filename().string();
-  std::replace_if(label.begin(), label.end(), [](byte c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; }, '_');
-  return label;
-}
-
-void all_text_jobs() {
-  const std::vector<std::string>& paths = settings().texts;
-  if (paths.empty() && named("text").either_wanted()) text_jobs("text", support::toolkit_headers(settings().bytes / 2));
-  for (const std::string& path : paths) {
-    const std::string name = paths.size() == 1 ? "text" : "text " + label_of(path);
-    if (named(name).either_wanted()) text_jobs(name, support::read_file(path));
-  }
-}
-
 const suite jobs(sequence_suites, [] {
   using engine = std::mt19937;
   for (const size_t length : {64, 100, 128, 256, 1001, 1024, 3001, 4096, 32768}) {
@@ -80,7 +46,8 @@ const suite jobs(sequence_suites, [] {
   listed("log-normal", [](engine& random) {
     return static_cast<size_t>(std::min<double>(std::lognormal_distribution<double>(5, 1)(random), longest_plain_row));
   });
-  all_text_jobs();
+  for_texts([](const std::string& name) { return named(name).either_wanted(); },
+            [](const std::string& name, const column& lines) { hash_jobs(named(name), lines); });
   listed("outliers", [](engine& random) { return random() % 10000 == 0 ? 65536 : 100 + random() % 101; });
   listed("frequent outliers", [](engine& random) { return random() % 500 == 0 ? 16000 : random() % 200; });
   listed("1000 of 1 MiB", [](engine&) { return 1 << 20; }, 1 << 20, 1000);

@@ -1,7 +1,7 @@
 // copy, pad, gather, scatter and transpose.
 #pragma once
 
-#include <warpmem/detail/move/launch.cuh>
+#include <warpmem/detail/scatter/launch.cuh>
 #include <warpmem/detail/transpose/launch.cuh>
 #include <warpmem/device/transform.cuh>
 

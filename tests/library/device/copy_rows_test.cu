@@ -4,6 +4,7 @@
 #include "device/row_kinds.cuh"
 
 namespace test {
+namespace detail = warpmem::detail;
 using warpmem::copy;
 using warpmem::pad;
 using warpmem::pitched;
@@ -188,7 +189,6 @@ TEST_F(copied_rows, matrices_of_any_shape_are_transposed) {
 }
 
 TEST(transpose_plan, every_tile_fits_every_gpu) {
-  namespace detail = warpmem::detail;
   const size_t sides[] = {1, 2, 3, 15, 31, 32, 33, 63, 64, 65, 100, 127, 128, 129, 255, 256, 257, 1000, 65537};
   for (size_t size = 1; size <= detail::transpose_tuning::max_element; ++size) {
     for (const size_t rows : sides) {
@@ -205,8 +205,7 @@ TEST(transpose_plan, every_tile_fits_every_gpu) {
 }
 
 template <class T>
-void check_scatter_in_passes(warpmem::detail::scatter_method method) {
-  namespace detail = warpmem::detail;
+void check_scatter_in_passes(detail::scatter_method method) {
   const size_t targets = (emulated() ? 200000 : 40000000) / sizeof(T) + 1;
   for (const int turn : {0, 1, 2}) {
     // Most targets, once each; the same directly, as if they were local; and a few targets, each many times.
@@ -234,8 +233,8 @@ void check_scatter_in_passes(warpmem::detail::scatter_method method) {
 }
 
 TEST_F(copied_rows, a_scatter_with_scratch_runs_in_passes) {
-  check_scatter_in_passes<record<12, 4>>(warpmem::detail::scatter_method::binned);
-  check_scatter_in_passes<record<50, 2>>(warpmem::detail::scatter_method::inverted);
+  check_scatter_in_passes<record<12, 4>>(detail::scatter_method::binned);
+  check_scatter_in_passes<record<50, 2>>(detail::scatter_method::inverted);
 }
 
 }  // namespace test

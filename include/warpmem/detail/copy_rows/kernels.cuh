@@ -193,8 +193,8 @@ __global__ void __launch_bounds__(copy_rows_tuning::threads)
        index += size_t{splits} * threads) {
     const unsigned number = first_past<threads>(ends, index);
     const row_pair row = rows[number];
-    const auto at = static_cast<long long>((index - (number == 0 ? 0 : ends[number - 1])) * 16) -
-                    misalignment(job.out + row.to, 16);
+    const auto at =
+        static_cast<long long>(index - (number == 0 ? 0 : ends[number - 1])) * 16 - misalignment(job.out + row.to, 16);
     const auto within = [&](size_t byte) {
       return static_cast<int>(min(max(static_cast<long long>(byte) - at, 0ll), 16ll));
     };

@@ -193,15 +193,13 @@ struct tabulator {
 template <class Step, class = void>
 struct untabulated {
   using type = Step;
-  static WARPMEM_HOST_DEVICE const Step& of(const Step& step) { return step; }
+  static WARPMEM_HOST_DEVICE Step of(const Step& step) { return step; }
 };
 
 template <int States, class Walker, class State, class Step>
 struct untabulated<tabulator<States, Walker, State, Step>, cuda::std::enable_if_t<Walker::keeps_step>> {
   using type = Step;
-  static WARPMEM_HOST_DEVICE const Step& of(const tabulator<States, Walker, State, Step>& tabulated) {
-    return tabulated.step;
-  }
+  static WARPMEM_HOST_DEVICE Step of(const tabulator<States, Walker, State, Step>& tabulated) { return tabulated.step; }
 };
 
 }  // namespace detail

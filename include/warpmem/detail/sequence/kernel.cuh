@@ -1,6 +1,7 @@
 // The kernels that walk each row with one thread, for rows that are not interleaved.
 #pragma once
 
+#include <warpmem/detail/sequence/run_placed.cuh>
 #include <warpmem/detail/sequence/run_ragged.cuh>
 #include <warpmem/detail/table/stage_block.cuh>
 

@@ -35,7 +35,8 @@ struct chunking {
   bool tiled = false;
   bool equal = false;  // whether the rows' total allows them all one length
   unsigned rows = 0;
-  unsigned elements = 0;  // of a mean chunk
+  unsigned elements = 0;   // of a mean chunk
+  unsigned max_usual = 0;  // the most elements of a row that does not make the column uneven
   float per_task = 1;
 };
 
@@ -92,6 +93,7 @@ WARPMEM_HOST_DEVICE chunking cut_into_chunks(const sequence_traits& traits, cons
     cut.rows = static_cast<unsigned>(per_worker < 32 ? per_worker : 32 * warps);
   }
   cut.elements = static_cast<unsigned>(fminf(mean * cut.rows, 1 << 30));
+  cut.max_usual = max(schedule.max_uneven, static_cast<unsigned>(fminf(mean * tile_tuning::usual_spread, 1 << 30)));
   return cut;
 }
 
@@ -188,7 +190,8 @@ inline size_t schedule_placed_rows(sequence_schedule& schedule, const sequence_t
   schedule.chunks.rows = static_cast<unsigned>(chunk);
   const size_t waves = tiny ? tuning.tiny_placed_waves : 1;
   schedule.turns = static_cast<unsigned>(min(ceil_div(chunks, resident * waves), max_task_rows / chunk));
-  const auto usual = static_cast<size_t>(static_cast<float>(problem.length / problem.rows) * tile_tuning::usual_spread);
+  const size_t mean_length = problem.length / problem.rows;
+  const auto usual = static_cast<size_t>(static_cast<float>(mean_length) * tile_tuning::usual_spread);
   const unsigned rare = problem.out_bytes != 0 ? tuning.rare_expanded_steps : tuning.rare_placed_steps;
   schedule.max_uneven = static_cast<unsigned>(
       min<size_t>(min(schedule.max_uneven, tile_tuning::max_placed_bytes / traits.in_size), max<size_t>(usual, rare)));
@@ -205,8 +208,9 @@ inline sequence_plan plan_sequences(const sequence_traits& traits, const sequenc
   schedule.resident = static_cast<unsigned>(workers.count * limits.multiprocessors);
   schedule.capacity = static_cast<unsigned>(workers.capacity);
   schedule.max_even = max_tiled_row(traits, schedule.capacity, tuning.max_even_steps * (traits.writes ? 2 : 1));
-  schedule.max_uneven =
-      max_tiled_row(traits, schedule.capacity, min(tuning.max_uneven_steps, tile_tuning::max_short_row));
+  const bool slow_tiles = traits.table != 0 || traits.element_bytes > traits.in_size;
+  const unsigned uneven_steps = slow_tiles ? tuning.max_slow_steps : tuning.max_uneven_steps;
+  schedule.max_uneven = max_tiled_row(traits, schedule.capacity, min(uneven_steps, tile_tuning::max_short_row));
   schedule.even_warps =
       traits.table != 0 ? tuning.table_warps : (traits.writes ? tuning.transduce_warps : tuning.fold_warps);
   schedule.uneven_warps = traits.table != 0 ? tuning.table_warps : tuning.uneven_warps;

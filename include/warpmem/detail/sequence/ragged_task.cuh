@@ -97,12 +97,6 @@ WARPMEM_DEVICE task_kind uneven_kind(const sequence_schedule& schedule, const ra
   return index - task.long_tasks < schedule.short_tasks ? task_kind::short_rows : task_kind::none;
 }
 
-// The most elements of a row that does not make its column uneven.
-WARPMEM_DEVICE unsigned max_usual_row(const sequence_schedule& schedule, const chunking& chunks) {
-  const float mean = __fdividef(static_cast<float>(chunks.elements), static_cast<float>(chunks.rows));
-  return max(schedule.max_uneven, static_cast<unsigned>(mean * tile_tuning::usual_spread));
-}
-
 // Decides what kind of task `index` is. A warp calls this.
 template <class Rows>
 WARPMEM_DEVICE void choose_kind(const Rows& rows, const sequence_schedule& schedule, unsigned index, unsigned lane,
@@ -119,7 +113,7 @@ WARPMEM_DEVICE void choose_kind(const Rows& rows, const sequence_schedule& sched
     }
     probe = column_probe<Rows>(rows, chunks.rows, lane);
   }
-  const column_sample sample = probe.judge(chunks, covered, max_usual_row(schedule, chunks));
+  const column_sample sample = probe.judge(chunks, covered);
   if (lane != 0) return;
   task.long_tasks = sample.mixed ? schedule.mixed_long_tasks : schedule.long_tasks;
   task.kind =
@@ -135,7 +129,7 @@ WARPMEM_DEVICE bool find_task(const Worker& team, const Rows& rows, const sequen
   if (team.warp() == 1) choose_kind(rows, schedule, index, team.lane(), task);
   if (team.warp() == 3) {
     const column_probe<Rows> probe(rows, schedule.chunks.rows, team.lane());
-    const bool found = probe.finds_long_row(max_usual_row(schedule, schedule.chunks));
+    const bool found = probe.finds_long_row(schedule.chunks.max_usual);
     if (team.lane() == 0) task.found_long_row = found;
   }
   team.sync();

@@ -22,25 +22,28 @@ class column_probe {
   WARPMEM_DEVICE column_probe(const Rows& rows, unsigned chunk_rows, unsigned lane)
       : all_(reinterpret_cast<const offset*>(rows.offsets)),
         count_(static_cast<unsigned>(min<size_t>(chunk_rows, rows.count))),
-        spacing_((rows.count - count_) / gaps),
+        spacing_((rows.count - count_) / 32),
+        own_(all_ + (lane == 31 ? rows.count - count_ : spacing_ * lane)),
         lane_(lane) {
-    start_ = own()[0];
-    second_ = own()[1];
-    third_ = own()[min(count_, 2u)];
-    end_ = own()[count_];
+    start_ = own_[0];
+    second_ = own_[1];
+    third_ = own_[min(count_, 2u)];
+    end_ = own_[count_];
   }
 
   // Judges by the chunks' sizes and their first rows. `elements` is what the column covers.
-  WARPMEM_DEVICE column_sample judge(const chunking& chunks, size_t elements, unsigned max_short) const {
+  WARPMEM_DEVICE column_sample judge(const chunking& chunks, size_t elements) const {
+    const unsigned max_short = chunks.max_usual;
     const offset length = max<offset>(second_ - start_, third_ - second_);
-    const offset to_next = __shfl_down_sync(all_lanes, start_, 1) - start_;
-    const bool has_next = lane_ != gaps && spacing_ >= 2 * count_;
-    const bool mixed = __all_sync(all_lanes, !has_next || is_near(to_next, elements / gaps, 2)) != 0;
+    // The last chunk lies two places on.
+    const offset to_next = (__shfl_down_sync(all_lanes, start_, 1) - start_) >> (lane_ == 30);
+    const bool has_next = lane_ != 31 && spacing_ >= 2 * count_;
+    const bool mixed = __all_sync(all_lanes, !has_next || is_near(to_next, elements / 32, 2)) != 0;
     bool even;
     if (chunks.tiled) {
       // A task runs a chunk of a few tiles as well as one.
       const bool too_dense =
-          (has_next && to_next > elements / gaps * tile_tuning::max_density) || size() / 16 > chunks.elements;
+          (has_next && to_next > elements / 32 * tile_tuning::max_density) || size() / 16 > chunks.elements;
       even = __any_sync(all_lanes, too_dense || length > max_short) == 0 && !has_rare_row(chunks.elements, max_short);
     } else {
       const bool alike = is_near(size(), chunks.elements, 16) && is_near(size_t{length} * count_, chunks.elements, 8);
@@ -54,15 +57,14 @@ class column_probe {
     constexpr unsigned rows = tile_tuning::probed_rows;
     bool found = false;
     // Rows that are short together hold no long one.
-    if (count_ >= rows && own()[rows] - start_ > max_short) {
+    if (count_ >= rows && own_[rows] - start_ > max_short) {
 #pragma unroll
-      for (unsigned row = 0; row < rows; ++row) found |= own()[row + 1] - own()[row] > max_short;
+      for (unsigned row = 0; row < rows; ++row) found |= own_[row + 1] - own_[row] > max_short;
     }
     return __any_sync(all_lanes, found) != 0;
   }
 
  private:
-  static constexpr unsigned gaps = 31;
   // Sizes share a word with a lane's number.
   static constexpr unsigned max_size = 1u << 26;
 
@@ -73,14 +75,13 @@ class column_probe {
     return value - (mean - mean / part) <= mean / part * 2;
   }
 
-  WARPMEM_DEVICE const offset* own() const { return all_ + spacing_ * lane_; }
   WARPMEM_DEVICE unsigned size() const { return clamped(end_ - start_); }
 
   // Looks into the largest chunk, and into its largest part, to tell a run of longer rows from one rare long row.
   WARPMEM_DEVICE bool has_rare_row(unsigned mean_size, unsigned max_short) const {
     unsigned best = warp_max(all_lanes, size() * 32 + lane_);
     if (best / 32 <= mean_size + mean_size / 8) return false;
-    const offset* inside = all_ + spacing_ * (best % 32);
+    const offset* inside = all_ + __shfl_sync(all_lanes, own_ - all_, best);
     for (unsigned rows = count_;;) {
       const unsigned each = ceil_div(rows, 32), from = min(each * lane_, rows), usual = best / 32 / 32;
       best = warp_max(all_lanes, clamped(inside[min(from + each, rows)] - inside[from]) * 32 + lane_);
@@ -94,6 +95,7 @@ class column_probe {
   const offset* all_;
   unsigned count_;
   size_t spacing_;
+  const offset* own_;
   unsigned lane_;
   offset start_, second_, third_, end_;
 };

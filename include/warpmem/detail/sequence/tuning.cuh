@@ -25,6 +25,8 @@ struct sequence_tuning {
   // The first is for a fold of rows that are alike, and doubles for a transduce, which has twice the time for a byte.
   // The second is for an uneven column, where the longest row is seldom typical.
   unsigned max_even_steps = 1100, max_uneven_steps = 800;
+  // In place of the second, where steps look up a table or outputs take a part of the tile.
+  unsigned max_slow_steps = 384;
 
   // The size of the values bounds the tiles from above, and the grid has a task for each. To spare a slice of them most
   // idle tasks, it has at most one for every `rows_per_task` rows, or, up to `even_waves` times the workers that fit
@@ -68,8 +70,6 @@ struct tile_tuning {
   // Sorting a tile's rows pays when the longest has this many bytes more than the mean. If all the rows were empty,
   // that would count as `empty_row_waste` bytes.
   static constexpr unsigned sorted_spread = 22, empty_row_waste = 24;
-  // The same, where the longest of all the rows is known, and not only of a sample.
-  static constexpr unsigned placed_sorted_spread = 33;
   // It also pays for a rare row of this many bytes.
   static constexpr unsigned rare_row = 100;
   // The mean bytes of a row from which a walk takes 16 and 32 bytes a turn.
@@ -81,7 +81,8 @@ struct tile_tuning {
   static constexpr unsigned max_placed_bytes = 2000, found_together = 2;
   // They are copied as one range if that is at most this many times their size. If not, this many tiles do not try.
   static constexpr unsigned max_range_waste = 3, tiles_apart = 4;
-
+  // In place of `sorted_spread`, since their longest is known, and not only a sample's.
+  static constexpr unsigned placed_sorted_spread = 33;
   // A shorter row that is copied alone takes cp.async.
   static constexpr unsigned min_bulk_row = 64;
 

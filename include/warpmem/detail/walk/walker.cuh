@@ -233,9 +233,9 @@ struct walker {
       }
     }
 
-    // A fold loads each word while it steps through the one before.
+    // A fold loads each word while it steps through the one before. A word_step does better with both at once.
     WARPMEM_DEVICE void repeat_by_32() {
-      if constexpr (writes) {
+      if constexpr (writes || cuda::std::is_base_of_v<word_step, Step>) {
         repeat<32>();
       } else {
         const auto word = [&](unsigned at) { return access<>{}.load<16>(shared_pointer(in + at)); };

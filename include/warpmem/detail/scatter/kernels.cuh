@@ -5,6 +5,7 @@
 #include <warpmem/detail/memory/span_traits.cuh>
 #include <warpmem/detail/move/kernels.cuh>
 #include <warpmem/detail/scan/block_sum.cuh>
+#include <warpmem/detail/scatter/plan.cuh>
 #include <warpmem/detail/table/stage.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
