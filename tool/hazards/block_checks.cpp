@@ -10,6 +10,7 @@ using ptx::state_space;
 
 constexpr unsigned max_access_bytes = 32;
 constexpr unsigned mbarrier_bytes = 8;
+constexpr std::size_t prefetch_bytes = 8 * sizeof(line_history);
 
 unsigned warps_of(const executor::launch_info& launch) { return (launch.block.count() + warp_size - 1) / warp_size; }
 
@@ -118,6 +119,8 @@ inline bool block_checks::visit(const access_plan& plan, std::uint64_t line, con
     written = shadow.written ? &*shadow.written : nullptr;
     memory = shadow.host(line);
     history = &shadow.line(line, launch_);
+    // The next warps mostly go on from here, and taking a lock waits for its line.
+    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(history) + prefetch_bytes), 1);
     if (has_other_workers_) held = std::unique_lock(*history);
   }
   races_.visit(plan, *history, line, piece, {values, memory});

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from typing import NamedTuple
 
+ROUNDS = 3
 MAX_SLOWDOWN = 4
 MAX_GROWTH = 13  # for ten times the threads
 MEMORY_FACTOR, MEMORY_ALLOWANCE = 10, 200e6
@@ -37,7 +38,9 @@ def main() -> int:
     met = []
     for name, size in WORKLOADS.items():
         for cores, flags in (("one thread", ["--threads", "1"]), ("all cores", [])):
-            plain, checked = measure("run", name, size, flags), measure("check", name, size, flags)
+            # In turns, so that a busy spell of the host does not fall on one of them alone.
+            rounds = [[measure(command, name, size, flags) for command in ("run", "check")] for _ in range(ROUNDS)]
+            plain, checked = (min(results) for results in zip(*rounds, strict=True))
             times = f"run {plain.milliseconds:.0f} ms, check {checked.milliseconds:.0f} ms"
             met.append(
                 report(f"{name} {size}, {cores}: {times}", checked.milliseconds / plain.milliseconds, MAX_SLOWDOWN)
