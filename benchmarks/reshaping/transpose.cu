@@ -55,6 +55,8 @@ void transpose_jobs() {
 }
 
 const suite jobs(reshaping_suites + 4, [] {
+  transpose_job<1>("3 rows", 3, settings().bytes / 3);
+  transpose_job<1>("3 columns", settings().bytes / 3, 3);
   transpose_jobs<1>();
   transpose_jobs<2>();
   transpose_jobs<3>();

@@ -25,7 +25,7 @@ class scatter_call : indexed_move<move_kind::scatter, In, Indices, Out> {
     if (!this->valid) return;
     plan_ = plan_scatter(
         {from.count, to.count, to.row_bytes(), may_bin && (address_of(from.data) | address_of(to.data)) % 4 == 0,
-         (address_of(to.data) | to.pitch | to.row_bytes()) % tuning.burst == 0},
+         (address_of(to.data) | to.pitch | to.row_bytes()) % tuning.sector == 0},
         tuning);
   }
 

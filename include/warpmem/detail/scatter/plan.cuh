@@ -13,8 +13,10 @@ struct passes_tuning {
   // Records up to this size are sorted into bins, each for at most this much of the output.
   static constexpr size_t max_binned_record = 40;
   size_t min_bin_bytes = size_t{2} << 20, max_bin_bytes = size_t{16} << 20;
-  // Larger ones are gathered, unless they are whole bursts of DRAM or so large that their edges do not matter.
-  size_t burst = 64, max_inverted_record = 1024;
+  // Larger ones are gathered, unless they are so large that their edges do not matter.
+  size_t max_inverted_record = 1024;
+  // Records of whole sectors are fastest written directly.
+  size_t sector = 32;
   // The indices are read once for each so many targets, which must cost less than so many bytes of each record.
   size_t window = size_t{4} << 20, bytes_per_window = 4;
 
@@ -28,8 +30,8 @@ enum class scatter_method { direct, binned, inverted };
 
 struct scatter_problem {
   size_t rows, targets, row_bytes;
-  bool in_words;   // whether rows are records of a small size that is known when compiling, in aligned 32-bit words
-  bool in_bursts;  // whether each row of the output starts and ends on a burst
+  bool in_words;    // whether rows are records of a small size that is known when compiling, in aligned 32-bit words
+  bool in_sectors;  // whether each row of the output starts and ends on a sector
 };
 
 struct scatter_plan {
@@ -42,7 +44,7 @@ struct scatter_plan {
 
 inline scatter_plan plan_scatter(const scatter_problem& problem, const passes_tuning& tuning = {}) {
   const size_t bytes = problem.targets * problem.row_bytes;
-  if (bytes < tuning.min_output || problem.rows < problem.targets / tuning.max_sparsity || problem.in_bursts ||
+  if (bytes < tuning.min_output || problem.rows < problem.targets / tuning.max_sparsity || problem.in_sectors ||
       max(problem.rows, problem.targets) >= 0xffffffff || problem.row_bytes > tuning.max_inverted_record) {
     return {};
   }

@@ -12,11 +12,12 @@ struct element_schedule {
   unsigned rows, columns, halo;  // of a tile, and the rows above it that it also loads
   unsigned tiles_down, tiles_across, band;
   bool flat_in, flat_out;          // whether that side of a tile is one range
+  bool tiny_out;                   // whether that range has rows of less than a word
   unsigned in_stride, out_stride;  // in shared memory, each as far from whole words as its pitch is
   unsigned in_bytes;
   unsigned in_words, out_words;  // the most of a row
   unsigned group_size, groups;   // the threads that take a column each, and how many such there are
-  small_divisor per_in_row{1}, per_out_row{1}, per_group{1};
+  small_divisor per_in_row{1}, per_out_row{1}, per_group{1}, per_column{1};
 };
 
 struct element_problem {
@@ -88,6 +89,8 @@ inline element_plan plan_element_transpose(const element_problem& problem) {
   plan.groups = tuning::threads / plan.group_size;
   plan.per_in_row = small_divisor(plan.in_words);
   plan.per_out_row = small_divisor(plan.out_words);
+  plan.tiny_out = plan.flat_out && out_bytes < 16;
+  plan.per_column = small_divisor(plan.rows);
   plan.per_group = small_divisor(plan.group_size);
   const size_t down = ceil_div(problem.rows, plan.rows), across = ceil_div(problem.columns, plan.columns);
   plan.tiles_down = static_cast<unsigned>(down);

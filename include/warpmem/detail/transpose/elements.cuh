@@ -63,6 +63,7 @@ class transposed_tile {
   // Adjacent threads take adjacent columns at about one row, and so read from different banks.
   template <class Words>
   WARPMEM_DEVICE void turn(Words words) const {
+    if (plan_.tiny_out) return turn_as_one_range(words);
     const unsigned group = plan_.per_group.divide(threadIdx.x);
     if (group >= plan_.groups) return;
     for (unsigned column = threadIdx.x - group * plan_.group_size; column < columns_; column += plan_.group_size) {
@@ -94,6 +95,18 @@ class transposed_tile {
   }
 
  private:
+  // For output rows so short that most words hold several.
+  template <class Words>
+  WARPMEM_DEVICE void turn_as_one_range(Words words) const {
+    const int bytes = rows_ * columns_ * Size;
+    for (int at = threadIdx.x * words.word - misalignment(out_, words.word); at < bytes; at += threads * words.word) {
+      words.store(out_, at, 0, bytes, [&](unsigned element) {
+        const unsigned column = plan_.per_column.divide(element);
+        return in_ + (element - column * rows_) * plan_.in_stride + column * Size;
+      });
+    }
+  }
+
   template <class Visit>
   static WARPMEM_DEVICE void for_words(unsigned rows, unsigned words, small_divisor per_row, Visit visit) {
 #pragma unroll 2
