@@ -1,6 +1,7 @@
 // The scratch memory of a call: the caller's, or else from cudaMallocAsync.
 #pragma once
 
+#include <warpmem/detail/base/scratch_planner.cuh>
 #include <warpmem/detail/host/launch.cuh>
 
 WARPMEM_NAMESPACE_BEGIN

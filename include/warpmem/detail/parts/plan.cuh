@@ -2,6 +2,7 @@
 #pragma once
 
 #include <warpmem/detail/base/limits.cuh>
+#include <warpmem/detail/base/scratch_planner.cuh>
 #include <warpmem/detail/parts/tuning.cuh>
 
 WARPMEM_NAMESPACE_BEGIN

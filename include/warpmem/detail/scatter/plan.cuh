@@ -1,7 +1,7 @@
 // Whether a `scatter` with scratch memory runs in passes, as a pure function, and its constants.
 #pragma once
 
-#include <warpmem/detail/base/limits.cuh>
+#include <warpmem/detail/base/scratch_planner.cuh>
 
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
