@@ -126,7 +126,7 @@ class text_parts {
           rest.size() + read_some(file_, name_, into.memory.get() + rest.size(), capacity - rest.size());
       rest = {into.memory.get(), size};
       if (std::exchange(is_first, false))
-        rest = rest.subspan(text_start({rest.begin(), rest.begin() + std::min<size_t>(size, 3)}));
+        rest = rest.subspan(text_start({rest.data(), rest.data() + std::min<size_t>(size, 3)}));
       into.is_last = size < capacity;
       into.rows = into.is_last ? rest : rest.first(whole_(rest));
       if (into.is_last || !into.rows.empty()) break;

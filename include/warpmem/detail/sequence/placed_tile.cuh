@@ -114,7 +114,7 @@ class placed_tile {
       const placed_row found = rows_.find(first_ + min(row, window - 1), faults);
       faults.template require_none<walker::caller>();
       const char* const from = rows_.values.begin + found.begin;
-      const bool listed = !is_short(found);
+      const bool listed = !is_short(found, max_short_);
       const unsigned bytes = listed ? 0 : static_cast<unsigned>(found.bytes);
       // What stays of a long row's output keeps the rows on either side in different words.
       const unsigned long long made = !listed ? found.out_bytes : (Rows::writes ? found.out_bytes % 16 + 16 : 0);
@@ -192,8 +192,8 @@ class placed_tile {
             in_phase_};
   }
 
-  WARPMEM_DEVICE bool is_short(const placed_row& row) const {
-    return (row.bytes <= max_short_) & (row.out_bytes <= room_ / tile_tuning::min_tile_rows);
+  WARPMEM_DEVICE bool is_short(const placed_row& row, unsigned max_bytes) const {
+    return (row.bytes <= max_bytes) & (row.out_bytes <= room_ / tile_tuning::min_tile_rows);
   }
 
   WARPMEM_DEVICE bool fits(packing rows) const {
@@ -204,7 +204,9 @@ class placed_tile {
     const size_t far = found.bytes == 0 ? 0 : found.begin - origin.begin, out_far = found.out_begin - origin.out_begin;
     const auto bytes = static_cast<unsigned>(found.bytes), end = static_cast<unsigned>(far) + bytes;
     const auto out_end = static_cast<unsigned>(out_far + found.out_bytes);
-    if (is_short(found) & ((far | out_far) <= 0xffff) & (end + out_end <= room_)) {
+    // One range is so much cheaper that a fold rather waits for a longer row.
+    if (is_short(found, Rows::writes ? max_short_ : tile_tuning::max_placed_bytes) & ((far | out_far) <= 0xffff) &
+        (end + out_end <= room_)) {
       places()[row] = {static_cast<unsigned short>(far), static_cast<unsigned short>(bytes)};
       if (Rows::writes) out_ends()[row + 1] = static_cast<unsigned short>(out_end);
       own = {own.cut, max(own.end, end), max(own.longest, bytes), own.sums + one_row + (bytes + 2) / 4};

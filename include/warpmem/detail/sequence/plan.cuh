@@ -188,7 +188,7 @@ inline size_t schedule_placed_rows(sequence_schedule& schedule, const sequence_t
   const size_t chunk = min(full, max(ceil_div(problem.rows, schedule.resident), fitting / 8));
   const size_t chunks = ceil_div(problem.rows, chunk), resident = schedule.resident;
   schedule.chunks.rows = static_cast<unsigned>(chunk);
-  const size_t waves = tiny ? tuning.tiny_placed_waves : 1;
+  const size_t waves = tiny ? tuning.tiny_placed_waves : (problem.out_bytes != 0 ? 1 : tuning.placed_waves);
   schedule.turns = static_cast<unsigned>(min(ceil_div(chunks, resident * waves), max_task_rows / chunk));
   const size_t mean_length = problem.length / problem.rows;
   const auto usual = static_cast<size_t>(static_cast<float>(mean_length) * tile_tuning::usual_spread);

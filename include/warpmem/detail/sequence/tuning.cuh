@@ -38,9 +38,9 @@ struct sequence_tuning {
   // better, and lets short rows run beside them. A transduce's long rows are slower, and need more.
   float fold_long_part = 0.68f, transduce_long_part = 0.88f;
 
-  // Rows that are found one by one take one wave of tasks, so that each gathers many long rows. Tiny ones are bound by
-  // instructions, and end more evenly in several.
-  unsigned tiny_placed_waves = 8;
+  // The waves of tasks for rows that are found one by one. More end more evenly, which tiny rows need most. Fewer
+  // gather more long rows each, so an `expand`, whose long rows are slow, has one.
+  unsigned placed_waves = 4, tiny_placed_waves = 8;
   // A tile of n such rows may be larger than the mean one by this, over the root of n.
   float placed_spread = 1.3f;
   // Their tiles are smaller, so a row that is far above the mean is long from fewer steps on, and from fewer again if
