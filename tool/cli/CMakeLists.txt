@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 
 add_executable(warpmem commands.cpp hazard_log.cpp host_lines.cpp lone_kernel.cpp main.cpp nvcc.cpp program.cpp
                        report_file.cpp supervisor.cpp suppressions.cpp)
+target_sources(warpmem PRIVATE explain.cpp explain_commands.cpp)
 target_link_libraries(warpmem PRIVATE warpmem_signature warpmem_render CLI11::CLI11)
 target_compile_definitions(warpmem PRIVATE WARPMEM_VERSION="${PROJECT_VERSION}"
                                            $<TARGET_PROPERTY:warpmem_executor,INTERFACE_COMPILE_DEFINITIONS>)

@@ -1,8 +1,8 @@
-// The command line. This is the only file that includes CLI11, which is slow to compile.
-#include <CLI/CLI.hpp>
+// The command line.
 #include <algorithm>
 #include <csignal>
 
+#include "cli/command_line.hpp"
 #include "cli/commands.hpp"
 #include "support/printable.hpp"
 
@@ -33,17 +33,6 @@ To silence one on a line, add the comment // warpmem: allow(KIND)
 A file of suppressions has lines such as race:app.cu:12 and uninitialised:my_kernel
 
 Exit status: as for run, or 121 if there is a hazard or a fault in any process.)";
-
-constexpr const char* explain_examples = R"(Examples:
-  warpmem explain app.cu -- input.txt
-  warpmem explain ./bench --only gemm --launches 1 --html report.html
-  warpmem explain app.cu --json report.json --fail-on warning
-  warpmem explain scale.cu --kernel scale --grid 32 --block 128 --arg ramp:4096 --arg 2.5
-
-An --arg is a number, null, or a buffer: zeros:COUNT, ramp:COUNT[:STEP], random:COUNT:LOW:HIGH or
-file:PATH. To silence a rule on one line, add the comment // warpmem: allow(RULE)
-
-Exit status: as for run, or 120 if there is a finding at the --fail-on level.)";
 
 // nvcc's long options have one dash, which CLI11 cannot express, so they are taken out before it looks.
 bool is_plain_nvcc_flag(std::string_view word) {
@@ -85,7 +74,55 @@ const support::gpu* parse_architecture(const std::string& text) {
   throw CLI::ValidationError("--arch", "'" + text + "' is not one of " + known);
 }
 
-void add_program_options(CLI::App& command, program_options& options) {
+void add_check_options(CLI::App& command, check_options& options) {
+  command.option_defaults()->group("Checks");
+  command.add_flag("--strict", options.is_strict, "Also report what is harmless, such as stores of one value");
+  command.add_option("--suppressions", options.suppressions, "Silence the reports that FILE lists; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false)
+      ->check(filled);
+  command
+      .add_option("--max-memory", options.max_mebibytes, "Stop if the checks need more (default: half of the host's)")
+      ->type_name("MiB")
+      ->check(CLI::Range(1, 1 << 30).description(""));
+  command.add_option("--json", options.json, "Also write the reports as JSON")->type_name("FILE")->check(filled);
+  command.add_option("--sarif", options.sarif, "Also write the reports as SARIF")->type_name("FILE")->check(filled);
+}
+
+int dispatch(const std::vector<std::string>& words) {
+  CLI::App app("Runs CUDA programs with no GPU, and says which lines are wrong or waste memory traffic.", "warpmem");
+  app.set_version_flag("--version", "warpmem " WARPMEM_VERSION);
+  app.require_subcommand(1);
+
+  program_options options;
+  CLI::App& run_command = *app.add_subcommand("run", "Run a CUDA program with no GPU, checking every access");
+  add_program_options(run_command, options, run_examples);
+
+  check_options checking;
+  CLI::App& check_command =
+      *app.add_subcommand("check", "Run it, and also find races, uninitialised reads and work out of stream order");
+  add_program_options(check_command, options, check_examples);
+  add_check_options(check_command, checking);
+
+  explain_commands explaining(app, options);
+
+  std::vector<std::string> rest = split_command_line(words, options);
+  std::ranges::reverse(rest);
+  try {
+    app.parse(rest);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    throw support::failure(std::string(error.what()) + "\nRun with --help for the usage.");
+  }
+
+  if (check_command) return check(options, checking);
+  return run_command ? run(options) : explaining.run();
+}
+
+}  // namespace
+
+void add_program_options(CLI::App& command, program_options& options, const char* examples) {
+  command.footer(std::string(shared_notes) + examples);
   command.add_option("input", options.inputs, "Source files, or one program built with -cudart shared")
       ->required()
       ->type_name("FILE");
@@ -119,101 +156,6 @@ void add_program_options(CLI::App& command, program_options& options) {
   pass_on("-l", "NAME", "Link a library");
 }
 
-const CLI::Validator filled([](const std::string& text) { return text.empty() ? "it is empty" : ""; }, "");
-
-void add_check_options(CLI::App& command, check_options& options) {
-  command.option_defaults()->group("Checks");
-  command.add_flag("--strict", options.is_strict, "Also report what is harmless, such as stores of one value");
-  command.add_option("--suppressions", options.suppressions, "Silence the reports that FILE lists; may be repeated")
-      ->type_name("FILE")
-      ->allow_extra_args(false)
-      ->check(filled);
-  command
-      .add_option("--max-memory", options.max_mebibytes, "Stop if the checks need more (default: half of the host's)")
-      ->type_name("MiB")
-      ->check(CLI::Range(1, 1 << 30).description(""));
-  command.add_option("--json", options.json, "Also write the reports as JSON")->type_name("FILE")->check(filled);
-  command.add_option("--sarif", options.sarif, "Also write the reports as SARIF")->type_name("FILE")->check(filled);
-}
-
-void add_explain_options(CLI::App& command, explain_options& options) {
-  const auto positive = CLI::Range(std::int64_t{1}, INT64_MAX).description("");
-  command.option_defaults()->group("Report");
-  command.add_option("--json", options.json, "Also write the report as JSON")->type_name("FILE")->check(filled);
-  command.add_option("--html", options.html, "Also write the report as one page")->type_name("FILE")->check(filled);
-  command.add_option("--fail-on", options.fail_on, "Exit with status 120 on a finding this severe")
-      ->type_name("warning|note")
-      ->check(CLI::IsMember({"warning", "note"}).description(""));
-  command.add_flag("--ptx", options.show_ptx, "Show the PTX memory instructions under each line");
-
-  command.option_defaults()->group("What to record");
-  profile::settings& recording = options.recording;
-  command.add_option("--only", recording.only, "Only kernels whose name contains TEXT; may be repeated")
-      ->type_name("TEXT")
-      ->allow_extra_args(false);
-  command.add_option("--launches", recording.launches, "Only each kernel's first N launches")
-      ->type_name("N")
-      ->check(positive);
-  command
-      .add_option("--sample-blocks", recording.sample_blocks, "Run only N blocks of a launch, which changes results")
-      ->type_name("N")
-      ->check(positive);
-
-  command.option_defaults()->group("A kernel with no main()");
-  lone::launch_options& lone = options.lone;
-  CLI::Option* kernel = command.add_option("--kernel", lone.name, "Launch this kernel once")->type_name("NAME");
-  kernel->check(filled)->excludes("--only");
-  command.add_option("--grid", lone.grid, "Its blocks")->type_name("X[,Y[,Z]]")->needs(kernel);
-  command.add_option("--block", lone.block, "Its threads in a block")->type_name("X[,Y[,Z]]")->needs(kernel);
-  command.add_option("--shared", lone.shared_bytes, "Its dynamic shared memory")->type_name("BYTES")->needs(kernel);
-  command.add_option("--arg", lone.arguments, "Its arguments, in order; may be repeated")
-      ->type_name("SPEC")
-      ->needs(kernel);
-}
-
-int dispatch(const std::vector<std::string>& words) {
-  CLI::App app("Runs CUDA programs with no GPU, and says which lines are wrong or waste memory traffic.", "warpmem");
-  app.set_version_flag("--version", "warpmem " WARPMEM_VERSION);
-  app.require_subcommand(1);
-
-  program_options options;
-  CLI::App& run_command = *app.add_subcommand("run", "Run a CUDA program with no GPU, checking every access");
-  add_program_options(run_command, options);
-  run_command.footer(std::string(shared_notes) + run_examples);
-
-  check_options checking;
-  CLI::App& check_command =
-      *app.add_subcommand("check", "Run it, and also find races, uninitialised reads and work out of stream order");
-  add_program_options(check_command, options);
-  add_check_options(check_command, checking);
-  check_command.footer(std::string(shared_notes) + check_examples);
-
-  explain_options explaining;
-  CLI::App& explain_command = *app.add_subcommand("explain", "Run it, then report each source line's memory traffic");
-  add_program_options(explain_command, options);
-  add_explain_options(explain_command, explaining);
-  explain_command.footer(std::string(shared_notes) + explain_examples);
-
-  std::string rule_name;
-  CLI::App& rules_command = *app.add_subcommand("rules", "List the rules of explain, or describe one");
-  rules_command.add_option("name", rule_name, "A rule's name")->type_name("NAME");
-
-  std::vector<std::string> rest = split_command_line(words, options);
-  std::ranges::reverse(rest);
-  try {
-    app.parse(rest);
-  } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() == 0) return app.exit(error);
-    throw support::failure(std::string(error.what()) + "\nRun with --help for the usage.");
-  }
-
-  if (check_command) return check(options, checking);
-  if (explain_command) return explain(options, explaining);
-  if (rules_command) return describe_rules(rule_name);
-  return run(options);
-}
-
-}  // namespace
 }  // namespace warpmem::cli
 
 int main(int argc, char** argv) {

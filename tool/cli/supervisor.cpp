@@ -7,6 +7,7 @@
 
 #include "sass/ptxas.hpp"
 #include "support/channel.hpp"
+#include "support/descendants.hpp"
 #include "support/printable.hpp"
 
 namespace warpmem::cli {
@@ -36,6 +37,7 @@ class supervisor {
       outcome_.status = interrupt.status;
       outcome_.interrupt = interrupt.signal;
     }
+    if (outcome_.was_cut_short) outcome_.status = 0;
     return outcome_;
   }
 
@@ -68,6 +70,15 @@ class supervisor {
   void handle(const support::stop& stop, const support::incoming_call&) {
     outcome_.stops.push_back({stop.status, stop.report, stop.process != program_, stop.is_assertion});
     support::print_message(stop.report);
+  }
+
+  void handle(const support::bad_read& read, const support::incoming_call&) {
+    support::print_message(outcome_.bad_reads.emplace_back(read.report));
+  }
+
+  void handle(const support::last_launch&, const support::incoming_call&) {
+    outcome_.was_cut_short = true;
+    support::signal_descendants(SIGKILL);
   }
 
   void handle(const support::hazard& found, const support::incoming_call&) {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/checks.hpp"
+#include "core/execution.hpp"
 
 namespace warpmem::core {
 namespace {
@@ -91,6 +92,8 @@ void copy_rows(const box& to, const box& from, const cudaExtent& size) {
 }
 
 void run_copy(const box& to, const box& from, const cudaExtent& size) {
+  if (!from.is_host_memory()) note_transfer(from.address, size.width * size.height * size.depth, false);
+  if (!to.is_host_memory()) note_transfer(to.address, size.width * size.height * size.depth, true);
   hazards::checker* active = checks();
   if (active == nullptr || to.bytes() == nullptr || from.bytes() == nullptr) return copy_rows(to, from, size);
   active->transfer(to.with(size), from.with(size), [&] { copy_rows(to, from, size); });
@@ -154,6 +157,7 @@ cudaError_t prepare_fill(const cudaMemsetParams& fill, operation& made) {
     return cudaErrorInvalidValue;
   }
   made = operation::of(cudaGraphNodeTypeMemset, [=] {
+    note_transfer(to.address, size.width * size.height, true);
     hazards::checker* active = checks();
     if (active == nullptr || to.bytes() == nullptr) return fill_rows(to, fill);
     active->transfer(to.with(size), std::nullopt, [&] { fill_rows(to, fill); });

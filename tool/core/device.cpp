@@ -67,6 +67,7 @@ device_state::device_state() : gpu(*command().gpu) {
   device.settings.threads = command().threads;
   device.settings.on_print = hold_printed;
   device.settings.places_registers = command().check_bytes != 0;
+  prepare_for_recording(device.settings);
   pthread_atfork([] { global<printed_lock>().lock(); }, [] { global<printed_lock>().unlock(); }, start_child_of_fork);
   std::atexit(finish);
 }

@@ -52,8 +52,12 @@ void clear_progress() {
   if (std::exchange(is_showing_progress, false)) std::fputs("\r\033[K", stderr);
 }
 
+void prepare_for_recording(executor::device_settings&) {}
+void note_transfer(std::uint64_t, std::uint64_t, bool) {}
+cudaError_t reset_persisting_lines() { return cudaSuccess; }
+
 void run_kernel(const core::kernel& kernel, const executor::launch_config& config,
-                std::span<const std::byte> parameters) {
+                std::span<const std::byte> parameters, const cudaAccessPolicyWindow&) {
   auto& self = global<observers>();
   if (std::exchange(self.running, &kernel) == nullptr) tell_command(support::first_launch{});
   if (isatty(STDERR_FILENO) != 0) state().device.settings.on_progress = show_progress;

@@ -70,7 +70,7 @@ void check_resident(const core::kernel& kernel, const executor::launch_config& c
 
 // Throws call_error.
 work checked_work(const launch_request& request) {
-  const auto& [kernel, grid, block, shared_bytes, arguments, is_cooperative] = request;
+  const auto& [kernel, grid, block, shared_bytes, arguments, is_cooperative, window] = request;
   if (kernel == nullptr) refuse(cudaErrorInvalidResourceHandle, "the function is not a kernel");
   const executor::kernel& code = kernel->code();
   const executor::launch_config config{
@@ -86,9 +86,9 @@ work checked_work(const launch_request& request) {
   for (std::size_t i = 0; i < code.parameters.size(); ++i) {
     std::memcpy(parameters.data() + code.parameters[i].offset, arguments[i], code.parameters[i].size);
   }
-  return [kernel = request.kernel, config, parameters = std::move(parameters)] {
-    run_kernel(*kernel, config, parameters);
-  };
+  return
+      [kernel = request.kernel, config, parameters = std::move(parameters),
+       window = request.window.value_or(cudaAccessPolicyWindow{})] { run_kernel(*kernel, config, parameters, window); };
 }
 
 void report_refusal(const launch_request& request, const std::string& reason) {
@@ -108,7 +108,11 @@ cudaError_t prepare_launch(const launch_request& request, work& task) {
   }
 }
 
-cudaError_t submit_launch(const launch_request& request, cudaStream_t in) {
+cudaError_t submit_launch(launch_request request, cudaStream_t in) {
+  if (cudaStreamAttrValue value{};
+      !request.window && get_stream_attribute(in, cudaStreamAttributeAccessPolicyWindow, &value) == cudaSuccess) {
+    request.window = value.accessPolicyWindow;
+  }
   work task;
   if (const cudaError_t status = prepare_launch(request, task); status != cudaSuccess) return refuse_work(in, status);
   const cudaError_t status = submit(in, operation::of(cudaGraphNodeTypeKernel, std::move(task)));

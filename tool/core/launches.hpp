@@ -12,10 +12,11 @@ struct launch_request {
   std::size_t shared_bytes = 0;
   void** arguments = nullptr;
   bool is_cooperative = false;
+  std::optional<cudaAccessPolicyWindow> window{};  // if it has none, it takes its stream's
 };
 
 // Gives the work, for a stream or for a graph's node.
 cudaError_t prepare_launch(const launch_request& request, work& task);
-cudaError_t submit_launch(const launch_request& request, cudaStream_t in);
+cudaError_t submit_launch(launch_request request, cudaStream_t in);
 
 }  // namespace warpmem::core

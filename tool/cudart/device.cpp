@@ -1,4 +1,5 @@
 // The device's attributes and limits, and the calls that concern it as a whole.
+#include "core/execution.hpp"
 #include "core/properties.hpp"
 #include "core/streams.hpp"
 #include "cudart/api.hpp"
@@ -66,8 +67,7 @@ cudaError_t cudaDeviceGetLimit(std::size_t* value, cudaLimit name) { return api(
 
 cudaError_t cudaDeviceSetLimit(cudaLimit name, std::size_t value) { return api(core::set_limit, name, value); }
 
-// No cache is modelled here.
-cudaError_t cudaCtxResetPersistingL2Cache() { return cudaSuccess; }
+cudaError_t cudaCtxResetPersistingL2Cache() { return api(core::reset_persisting_lines); }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) { return api(core::set_device_flags, flags); }
 

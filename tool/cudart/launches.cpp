@@ -25,10 +25,12 @@ cudaError_t with_kernel(const void* function, const Body& body) {
   });
 }
 
-cudaError_t launch(const void* function, const call_configuration& call, void** arguments, bool is_cooperative) {
+cudaError_t launch(const void* function, const call_configuration& call, void** arguments, bool is_cooperative,
+                   const std::optional<cudaAccessPolicyWindow>& window = {}) {
   return api([&] {
     const cudaError_t status = core::submit_launch(
-        {find_kernel(function), call.grid, call.block, call.shared_bytes, arguments, is_cooperative}, call.stream);
+        {find_kernel(function), call.grid, call.block, call.shared_bytes, arguments, is_cooperative, window},
+        call.stream);
     return function == nullptr ? cudaErrorInvalidDeviceFunction : status;
   });
 }
@@ -84,15 +86,17 @@ cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 bl
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function, void** arguments) {
   if (config == nullptr) return last_error() = cudaErrorInvalidValue;
   bool is_cooperative = false;
+  std::optional<cudaAccessPolicyWindow> window;
   for (const cudaLaunchAttribute& each : std::span(config->attrs, config->numAttrs)) {
     const auto& cluster = each.val.clusterDim;
     if (each.id == cudaLaunchAttributeCooperative) is_cooperative = each.val.cooperative != 0;
+    if (each.id == cudaLaunchAttributeAccessPolicyWindow) window = each.val.accessPolicyWindow;
     if (each.id == cudaLaunchAttributeClusterDimension && cluster.x * cluster.y * cluster.z > 1) {
       stop_unsupported_call("cudaLaunchKernelEx with thread block clusters");
     }
   }
   return launch(function, {config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream}, arguments,
-                is_cooperative);
+                is_cooperative, window);
 }
 
 WARPMEM_PER_THREAD(cudaLaunchKernel, 6)

@@ -3,9 +3,9 @@ set(machine
   memory.cpp observer_list.cpp report.cpp warp.cpp)
 set(lowering control_flow.cpp fusion.cpp loaded_module.cpp local_objects.cpp lower_kernel.cpp registers.cpp uses.cpp)
 set(instructions
-  async_copy.cpp atomic.cpp bits.cpp compare.cpp control.cpp convert.cpp float.cpp half.cpp integer.cpp load_store.cpp
-  move.cpp opcodes.cpp packed_integer.cpp soft_float.cpp special_registers.cpp synchronize.cpp system_calls.cpp
-  texture.cpp)
+  async_copy.cpp atomic.cpp bits.cpp compare.cpp control.cpp convert.cpp float.cpp half.cpp hints.cpp integer.cpp
+  load_store.cpp move.cpp opcodes.cpp packed_integer.cpp soft_float.cpp special_registers.cpp synchronize.cpp
+  system_calls.cpp texture.cpp)
 foreach(layer machine lowering instructions)
   list(TRANSFORM ${layer} PREPEND ${layer}/)
 endforeach()

@@ -59,6 +59,18 @@ struct shared_variable {
   std::uint32_t size = 0;    // 0 for the dynamic one
 };
 
+// What createpolicy makes. To a program its 64 bits are opaque, so they need not be a GPU's.
+struct cache_policy {
+  enum priority : std::uint32_t { normal, first, last };
+  static constexpr std::uint32_t whole = 1 << 20, page_bytes = 4096;
+
+  std::uint32_t first_page = 0;   // of a range: the low bits of its number
+  std::uint32_t extent : 26 = 0;  // what has the primary priority: a range's pages, or a fraction of `whole`
+  std::uint32_t primary : 2 = 0, secondary : 2 = 0;
+  std::uint32_t is_range : 1 = 0;
+  std::uint32_t is_made : 1 = 0;  // if not, the program has given a constant of its own
+};
+
 // The registers of the call that a warp is running, and the kernel's constants.
 struct warp_registers {
   // A predicate is one lane_mask. Any other value is 32 lanes of 4 or 8 bytes, and a 128-bit one is two of the latter.
@@ -71,6 +83,7 @@ struct warp_registers {
   bool is_traced = false;  // an observer sets this to hear execution_listener::step from the next instruction on
   // An observer sets this at an access to let the other warps, and the blocks that have begun, run before this goes on.
   bool gives_way = false;
+  cache_policy policy;  // of the running instruction, if it has .L2::cache_hint
 };
 
 // The pointers and the sites stay valid until the process ends, and are the same for each launch of a kernel.
@@ -133,6 +146,13 @@ struct warp_event {
   warp_registers* registers = nullptr;
 };
 
+// One lane's prefetch, applypriority or discard, of bytes that lie in an allocation.
+struct hint_event {
+  warp_event at;
+  std::uint64_t address = 0;
+  std::uint32_t bytes = 0;
+};
+
 enum class mbarrier_use : std::uint8_t { write, count, arrive, end_phase, pass };
 
 // An asynchronous copy has read its source, written its target, or both.
@@ -192,6 +212,7 @@ class observer {
   virtual ~observer() = default;
   virtual launch_plan begin_launch(const launch_info& launch) = 0;
   virtual void access(const memory_event& event) = 0;
+  virtual void hint(const hint_event& /*event*/) {}
   // A warp has reached a watched site with these lanes, whatever the instruction's guard says.
   virtual void executed(unsigned /*worker*/, std::uint32_t /*site*/, lane_mask /*active*/) {}
   virtual void end_block(unsigned /*worker*/, std::uint64_t /*block*/) {}

@@ -26,7 +26,9 @@ struct run_outcome {
   bool has_launched = false;
   bool calls_runtime = false;  // the program itself does, and not just some child
   std::vector<stopped_process> stops;
-  bool is_checked = false;  // by `warpmem check`
+  std::vector<std::string> bad_reads;  // the reports of those that a kernel went on after
+  bool was_cut_short = false;          // by --stop-after
+  bool is_checked = false;             // by `warpmem check`
   std::vector<hazard> hazards;
   std::size_t silenced_hazards = 0;
   std::map<refused_launch, std::uint64_t> refusals;  // and how often

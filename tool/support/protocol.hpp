@@ -53,6 +53,17 @@ struct stop {
   void serialize(auto& archive) { archive(process, status, report, is_assertion); }
 };
 
+// A kernel has read out of bounds, and goes on as --keep-going asks.
+struct bad_read {
+  std::string report;
+  void serialize(auto& archive) { archive(report); }
+};
+
+// A process has run the launches that --stop-after asks for. The command ends the program.
+struct last_launch {
+  void serialize(auto& /*archive*/) {}
+};
+
 // Asks for one kernel's machine code. The answer is an assembly; the other messages have none.
 struct assembly_request {
   std::string ptx;                  // of the kernel's whole module
@@ -71,7 +82,7 @@ struct assembly {
   void serialize(auto& archive) { archive(error, cubin, messages, is_linked); }
 };
 
-using message =
-    std::variant<first_accepted_launch, first_launch, refused_launch, warning, stop, hazard, assembly_request>;
+using message = std::variant<first_accepted_launch, first_launch, refused_launch, warning, stop, bad_read, last_launch,
+                             hazard, assembly_request>;
 
 }  // namespace warpmem::support

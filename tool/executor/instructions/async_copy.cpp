@@ -20,11 +20,6 @@ const op* compute_address(warp& w, const op& o, lane_mask lanes) {
   return &o + 1;
 }
 
-slot address_in_register(builder& b, std::size_t position, state_space space) {
-  const address_operand at = b.address(position, space);
-  return b.emit(compute_address, {b.temporary(u64)}, at).arg[0];
-}
-
 // arg: the source's address, and how many of its bytes are read. mode[0]: the size.
 const op* async_copy(warp& w, const op& o, lane_mask lanes) {
   const uint32_t size = o.mode[0];
@@ -108,6 +103,11 @@ void emit_update(builder& b, mbarrier_action what, slot token, std::size_t addre
 
 }  // namespace
 
+slot address_in_register(builder& b, std::size_t position, state_space space) {
+  const address_operand at = b.address(position, space);
+  return b.emit(compute_address, {b.temporary(u64)}, at).arg[0];
+}
+
 void lower_async_copy(builder& b) {
   const std::int64_t size = b.operand(2).value;
   if (size != 4 && size != 8 && size != 16) builder::refuse();
@@ -117,7 +117,6 @@ void lower_async_copy(builder& b) {
     const auto found = b.registers.find(b.operand(3).name);
     source_size = found && found->bits == 1 ? b.compute(size_unless_ignored, u32, {b.in(3, pred)}, size) : b.in(3, u32);
   }
-  if (hints != 0) b.operand(b.operand_count() - 1);
   const slot source = address_in_register(b, 1, state_space::global);
   b.emit(async_copy, {source, source_size}, b.address(0, state_space::shared)).mode[0] = size;
 }
@@ -128,7 +127,6 @@ void lower_bulk_copy(builder& b) {
   const slot source = address_in_register(b, 1, to_shared ? state_space::global : state_space::shared);
   const slot size = b.in(2, u32);
   const slot barrier = to_shared ? address_in_register(b, 3, state_space::shared) : source;
-  if (b.has("L2::cache_hint")) b.operand(to_shared ? 4 : 3);
   const address_operand target = b.address(0, b.space());
   if (target.space != (to_shared ? state_space::shared : state_space::global)) builder::refuse();
   b.emit(bulk_copy, {source, size, barrier}, target);

@@ -168,7 +168,6 @@ void lower_atomic(builder& b) {
   for (std::size_t i = 0; returns && is_vector && i < values.size(); ++i) {
     b.copy(b.out(b.elements(0)[i], of), results[i], of);
   }
-  if (b.has("L2::cache_hint")) b.operand(position);
 }
 
 }  // namespace warpmem::executor

@@ -28,7 +28,9 @@ lowering lower_cvt, lower_cvt_pack;
 // special_registers.cpp
 std::optional<slot> lower_special_register(builder& b, const std::string& name, data_type as);
 // load_store.cpp
-lowering lower_load, lower_store, lower_hint, lower_createpolicy, lower_fence;
+lowering lower_load, lower_store, lower_fence;
+// hints.cpp
+lowering lower_ignored, lower_hint, lower_createpolicy;
 // atomic.cpp
 lowering lower_atomic;
 // texture.cpp
@@ -36,6 +38,7 @@ lowering lower_tex;
 // async_copy.cpp
 lowering lower_async_copy, lower_bulk_copy, lower_copy_group, lower_copy_arrive, lower_mbarrier, lower_mbarrier_wait,
     lower_mbarrier_pending_count;
+slot address_in_register(builder& b, std::size_t position, ptx::state_space space);
 // synchronize.cpp
 lowering lower_barrier, lower_collective, lower_activemask;
 // control.cpp

@@ -1,4 +1,4 @@
-// ld and st, and the hints and fences that go with them.
+// ld and st, and the fences that go with them.
 #include <algorithm>
 
 #include "executor/instructions/instructions.hpp"
@@ -138,7 +138,6 @@ void lower_transfer(builder& b, bool stores) {
   std::array<slot, 4> slots{};
   for (std::size_t i = 0; i < values.size(); ++i) slots[i] = stores ? b.in_raw(values[i], of) : b.out(values[i], of);
   if (of.bits == 128) slots[1] = upper_half(slots[0]);
-  if (b.has("L2::cache_hint")) b.operand(2);
 
   const state_space space = b.space();
   const bool is_poll = !stores && b.which({"volatile", "relaxed", "acquire", "cv"}) >= 0;
@@ -166,8 +165,6 @@ void lower_transfer(builder& b, bool stores) {
   emit(at.space == state_space::shared && !at.is_wide && !is_poll ? choices.shared : choices.memory, at);
 }
 
-const op* nothing(warp&, const op& o, lane_mask) { return &o + 1; }
-
 const op* notify_fence(warp& w, const op& o, lane_mask lanes) {
   for (execution_listener* each : w.runner.launch.observers.listeners()) each->fence(w.event(o, lanes));
   return &o + 1;
@@ -177,18 +174,6 @@ const op* notify_fence(warp& w, const op& o, lane_mask lanes) {
 
 void lower_load(builder& b) { lower_transfer(b, false); }
 void lower_store(builder& b) { lower_transfer(b, true); }
-
-// A hint changes no result, and a GPU ignores a bad address in one.
-void lower_hint(builder& b) {
-  for (std::size_t i = 0; i < b.operand_count(); ++i) b.operand(i);
-  b.emit(nothing, {});
-}
-
-// A policy is opaque, and only hints read it.
-void lower_createpolicy(builder& b) {
-  lower_hint(b);
-  b.copy(b.out(0, u64), b.constant(0, u64), u64);
-}
 
 // Memory is always consistent here, provided that blocks which talk to each other share a host thread.
 void lower_fence(builder& b) {

@@ -145,7 +145,7 @@ constexpr opcode table[] = {
     {"red", lower_atomic, "BITS INTEGER FLOAT HALF", "global SHARED ORDER add inc dec min max and or xor noftz L2::cache_hint v2 v4 v8"},
     {"tex.1d.v4", lower_tex, "u32 s32 f32", ""},
     {"prefetch", lower_hint, "", "global local L1 L2 CACHING"},
-    {"prefetchu", lower_hint, "", "L1"},
+    {"prefetchu", lower_ignored, "", "L1"},
     {"applypriority", lower_hint, "", "global L2::evict_normal"},
     {"discard", lower_hint, "", "global L2"},
     {"createpolicy", lower_createpolicy, "b64", "fractional range cvt global L2 CACHING"},
@@ -192,8 +192,8 @@ constexpr opcode table[] = {
     {"trap", lower_stop, "", ""},
     {"brkpt", lower_stop, "", ""},
     {"nanosleep", lower_nanosleep, "u32", ""},
-    {"griddepcontrol", lower_hint, "", "launch_dependents wait"},
-    {"pmevent", lower_hint, "", "mask"},
+    {"griddepcontrol", lower_ignored, "", "launch_dependents wait"},
+    {"pmevent", lower_ignored, "", "mask"},
 };
 // clang-format on
 

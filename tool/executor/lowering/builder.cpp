@@ -28,6 +28,12 @@ const op* frame_address(warp& w, const op& o, lane_mask lanes) {
   return &o + 1;
 }
 
+// The lanes of a warp seldom differ in their policy, so the first stands for all.
+const op* hold_cache_policy(warp& w, const op& o, lane_mask lanes) {
+  w.registers.policy = std::bit_cast<cache_policy>(w.values<std::uint64_t>(o.arg[0])[std::countr_zero(lanes)]);
+  return &o + 1;
+}
+
 }  // namespace
 
 builder::builder(lowering_context& context, kernel& whole, routine& into, register_file& registers,
@@ -44,6 +50,10 @@ builder::builder(lowering_context& context, kernel& whole, routine& into, regist
   });
   prototype_.guard = where;
   prototype_.guard_flip = source.guard->negated ? all_lanes : 0;
+}
+
+void builder::read_cache_policy() {
+  if (has("L2::cache_hint")) emit(hold_cache_policy, {in(operand_count() - 1, u64)});
 }
 
 void builder::finish() {

@@ -43,6 +43,8 @@ class builder {
   builder(lowering_context& context, kernel& whole, routine& into, register_file& registers,
           const ptx::instruction& source, std::uint32_t site);
 
+  // Takes the last operand of any instruction with .L2::cache_hint, for the observers.
+  void read_cache_policy();
   // Emits what was put off until the instruction's end. Refuses if an operand was never looked at.
   void finish();
   [[noreturn]] static void refuse() { throw refusal{}; }

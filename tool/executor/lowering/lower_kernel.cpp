@@ -191,6 +191,7 @@ class kernel_lowering final : lowering_context {
       builder b(*this, out_, into, registers, source, site);
       lowering* lower = instructions_.find(source);
       if (lower == nullptr) builder::refuse();
+      b.read_cache_policy();
       lower(b);
       b.finish();
     } catch (const refusal&) {

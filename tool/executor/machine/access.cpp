@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "executor/machine/errors.hpp"
 #include "executor/machine/lanes.hpp"
 #include "executor/machine/report.hpp"
 
@@ -144,6 +145,22 @@ bool permits(const region& within, const access& what) {
   raise_fault(w, at, lane, action + place + ", which is read-only", fmt::format("address {:#x} {}", address, where));
 }
 
+// What a read out of bounds gives, if the device lets the kernel go on. Otherwise this raises the fault.
+std::byte* forgive_or_raise(warp& w, const op& at, unsigned lane, const access& what, std::uint64_t address,
+                            const region& within) {
+  static std::array<std::byte, 32> zeros{};
+  const auto& listener = w.runner.launch.machine.settings.on_bad_read;
+  if (!listener || writes(what.kind) || what.width > zeros.size() || address % what.alignment != 0) {
+    raise_bad_access(w, at, lane, what, address, within);
+  }
+  try {
+    if (w.runner.bad_reads.insert(at.site).second) raise_bad_access(w, at, lane, what, address, within);
+  } catch (const fault& found) {
+    listener(short_location(w, at), found.what());
+  }
+  return zeros.data();
+}
+
 void check_not_in_flight(warp& w, const op& at, unsigned lane, const access& what, const std::byte* bytes) {
   const async_copies& copies = w.parent.copies;
   const bool is_copy_target = what.kind == access_kind::async_write || what.kind == access_kind::bulk_write;
@@ -169,11 +186,12 @@ void locate_each(warp& w, const op& at, lane_mask lanes, const access& what, con
     const region within = find_region(w, at, what.space, address);
     const std::uint64_t offset = address - within.address;
     if (!permits(within, what) || offset > within.size - what.width || address % what.alignment != 0) {
-      raise_bad_access(w, at, lane, what, address, within);
-    }
-    into[lane] = within.host + offset + std::size_t{lane} * within.lane_stride;
-    if (within.space == state_space::shared && w.parent.copies.any_in_flight()) {
-      check_not_in_flight(w, at, lane, what, into[lane]);
+      into[lane] = forgive_or_raise(w, at, lane, what, address, within);
+    } else {
+      into[lane] = within.host + offset + std::size_t{lane} * within.lane_stride;
+      if (within.space == state_space::shared && w.parent.copies.any_in_flight()) {
+        check_not_in_flight(w, at, lane, what, into[lane]);
+      }
     }
     reported[lane] = within.reported_address + offset;
     lanes_in_space[static_cast<int>(within.space)] |= lane_mask{1} << lane;

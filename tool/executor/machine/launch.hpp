@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <set>
 
 #include "executor/machine/observer_list.hpp"
 #include "executor/machine/resources.hpp"
@@ -54,6 +55,7 @@ struct alignas(64) worker {
   std::deque<frame> frames;
   std::vector<std::vector<frame*>> free_frames{launch.code.routines.size()};
   std::vector<std::uint32_t> call_sites;
+  std::set<std::uint32_t> bad_reads;  // the sites that device_settings::on_bad_read has heard of
 };
 
 // As device::launch. `grid_workspace` is as in launch_state.

@@ -20,6 +20,9 @@ class observer_list {
   void access(const memory_event& event) const {
     for (observer* each : listening_) each->access(event);
   }
+  void hint(const hint_event& event) const {
+    for (observer* each : listening_) each->hint(event);
+  }
   // Only if watches_sites().
   void executed(unsigned worker, std::uint32_t site, lane_mask active) const {
     for (observer* each : by_site_[site]) each->executed(worker, site, active);

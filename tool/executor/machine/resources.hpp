@@ -40,7 +40,9 @@ struct device_settings {
   std::uint64_t heap_bytes = 8 << 20;
   bool places_registers = false;  // fills instruction_site::lowered, for modules that are loaded later
   std::function<void(const launch_progress&)> on_progress;  // called often, on the launching thread
-  std::function<void(std::string_view)> on_print;           // device printf; standard output if empty
+  // If set, a read out of bounds gives zeros. Any thread may call it, at least once for each source line that does so.
+  std::function<void(const std::string& line, const std::string& report)> on_bad_read;
+  std::function<void(std::string_view)> on_print;  // device printf; standard output if empty
 };
 
 class device_resources {
