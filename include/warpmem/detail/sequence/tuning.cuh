@@ -36,7 +36,7 @@ struct sequence_tuning {
   unsigned uneven_waves = 4;
   // Where long rows lie evenly among short ones, their tasks take only this part of the workers. That fills their warps
   // better, and lets short rows run beside them. A transduce's long rows are slower, and need more.
-  float fold_long_part = 0.68f, transduce_long_part = 0.88f;
+  float fold_long_part = 0.70f, transduce_long_part = 0.80f;
 
   // The waves of tasks for rows that are found one by one. More end more evenly, which tiny rows need most. Fewer
   // gather more long rows each, so an `expand`, whose long rows are slow, has one.
