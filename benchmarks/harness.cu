@@ -160,7 +160,7 @@ void run_suites(const options& given) {
     // Appending proves that the file can be written, and leaves an earlier one whole if this run fails.
     if (!std::ofstream(chosen.json, std::ios::app)) throw std::runtime_error("cannot write " + chosen.json);
   }
-  measure_ceiling();
+  if (!support::emulated()) measure_ceiling();
   for (const auto& each : suites()) each.second();
   if (results.empty()) throw std::runtime_error("no job's name contains a filter");
   if (chosen.json.empty()) return;

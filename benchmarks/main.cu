@@ -53,7 +53,9 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv + 1, argv + argc);
   const bench::options options = parse(words);
   int devices = 0;
-  if (support::emulated() || cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) {
+  // `warpmem explain` predicts the times of the residency jobs, which need no clock for that.
+  const bool is_for_explain = options.filters.size() == 1 && options.filters[0].rfind("residency/", 0) == 0;
+  if ((support::emulated() && !is_for_explain) || cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) {
     throw std::runtime_error("the benchmarks need a real GPU, and none was found");
   }
   bench::run_suites(options);

@@ -52,8 +52,26 @@ void add_windows(std::vector<recipe>& recipes, span<const char> range, const std
   recipes.push_back({"l2_pin + read_once", marked, pin});
 }
 
+__global__ void next_recipe() {}
+
+// For explain/accuracy/accuracy.py, which adds up the predicted times of the launches that follow each `next_recipe`.
+void launch_once(const std::string& job, const std::vector<recipe>& recipes) {
+  std::vector<char> evicting(size_t{2} * support::device_properties().l2CacheSize);
+  result launched{job, 0, "", {}};
+  for (const recipe& each : recipes) {
+    const scope held = each.enter ? each.enter() : nullptr;
+    check(cudaCtxResetPersistingL2Cache());
+    check(cudaMemcpy(evicting.data(), buffer_start(buffer::extra), evicting.size(), cudaMemcpyDeviceToHost));
+    next_recipe<<<1, 1, 0, stream()>>>();
+    each.run();
+    launched.seconds.emplace_back(each.name, 0);
+  }
+  record(launched);
+}
+
 // `output` starts from the same bytes for every run.
 void compare_cold(const std::string& job, span<char> output, const std::vector<recipe>& recipes) {
+  if (support::emulated()) return launch_once(job, recipes);
   result measured{job, 0, "", {}};
   unsigned long long expected = 0;
   const auto chill = [&] {
@@ -150,6 +168,10 @@ void probe_job(size_t mib) {
   if (!wanted(job)) return;
   const size_t passes = 8, count = std::min<size_t>(settings().bytes / 2, 256 << 20) / 4 / passes;
   const auto table = array<const unsigned>(buffer::in, mib << 18, passes * count * 4);
+  // On a GPU the harness has filled the buffer.
+  if (support::emulated())
+    generate(array<unsigned>(buffer::in, passes * count),
+             [] __device__(size_t i) { return static_cast<unsigned>(mix(i + 1)); });
   const auto run = [=](auto mark) {
     return [=] {
       for (size_t pass = 0; pass < passes; ++pass) {
@@ -166,7 +188,7 @@ void probe_job(size_t mib) {
 
 // What a pin costs on the host, and whether it leaves anything behind.
 void cost_job() {
-  if (!wanted("residency/cost")) return;
+  if (!wanted("residency/cost") || support::emulated()) return;
   const auto in = array<const char>(buffer::in, settings().bytes);
   const auto copy = [&] { check(warpmem::copy(in, array<char>(buffer::out, in.size()), stream())); };
   const auto host_seconds = [](const auto& work) {

@@ -1,8 +1,10 @@
-# `./dev build` builds these. explain_thresholds and explain_fixes need a GPU. overhead.sh runs explain_overhead under the tool.
-foreach(name fixes overhead thresholds)
-  add_executable(explain_${name} EXCLUDE_FROM_ALL ${name}.cu)
+# `./dev build` builds these. overhead.sh runs explain_overhead under the tool, and accuracy/accuracy.py runs most others.
+add_custom_target(explain_benchmarks)
+foreach(source advice calibrate fixes overhead thresholds accuracy/fitted accuracy/held_out)
+  cmake_path(GET source FILENAME name)
+  add_executable(explain_${name} EXCLUDE_FROM_ALL ${source}.cu)
+  target_compile_options(explain_${name} PRIVATE -lineinfo)
+  add_dependencies(explain_benchmarks explain_${name})
 endforeach()
 target_link_libraries(explain_fixes PRIVATE warpmem::warpmem)
 target_include_directories(explain_fixes PRIVATE ${PROJECT_SOURCE_DIR}/tool/rules/examples)
-target_compile_options(explain_fixes PRIVATE -lineinfo)
-target_compile_options(explain_overhead PRIVATE -lineinfo)

@@ -9,8 +9,14 @@
 namespace bank_conflict {
 #include "bank_conflict.cuh"
 }
+namespace contended_atomic {
+#include "contended_atomic.cuh"
+}
 namespace divergent_constant {
 #include "divergent_constant.cuh"
+}
+namespace idle_lanes {
+#include "idle_lanes.cuh"
 }
 namespace local_memory {
 #include "local_memory.cuh"
@@ -21,11 +27,17 @@ namespace misaligned_access {
 namespace narrow_access {
 #include "narrow_access.cuh"
 }
+namespace repeated_access {
+#include "repeated_access.cuh"
+}
 namespace scattered_access {
 #include "scattered_access.cuh"
 }
 namespace sequential_per_thread {
 #include "sequential_per_thread.cuh"
+}
+namespace small_blocks {
+#include "small_blocks.cuh"
 }
 namespace strided_access {
 #include "strided_access.cuh"
@@ -75,12 +87,16 @@ struct bench {
 int main(int argc, char** argv) {
   const bench examples{argc > 1 && std::strcmp(argv[1], "--small") == 0};
   examples.run("bank-conflict", bank_conflict::before, bank_conflict::after);
+  examples.run("contended-atomic", contended_atomic::before, contended_atomic::after);
   examples.run("divergent-constant", divergent_constant::before, divergent_constant::after);
+  examples.run("idle-lanes", idle_lanes::before, idle_lanes::after);
   examples.run("local-memory", local_memory::before, local_memory::after);
   examples.run("misaligned-access", misaligned_access::before, misaligned_access::after);
   examples.run("narrow-access", narrow_access::before, narrow_access::after);
+  examples.run("repeated-access", repeated_access::before, repeated_access::after);
   examples.run("scattered-access", scattered_access::before, scattered_access::after);
   examples.run("sequential-per-thread", sequential_per_thread::before, sequential_per_thread::after);
+  examples.run("small-blocks", small_blocks::before, small_blocks::after);
   examples.run("strided-access", strided_access::before, strided_access::after);
   examples.run("struct-access", struct_access::before, struct_access::after);
 }

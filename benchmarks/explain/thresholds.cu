@@ -1,21 +1,8 @@
-// How much faster a kernel that is bound by a pattern gets once the pattern is fixed, as the pattern gets worse.
-// The rules of `warpmem explain` warn from 1.5 times up. Needs a GPU with 2 GiB free.
-#include "timing.cuh"
+// Each pattern that a rule knows, made worse step by step, beside the kernel that is mended. pairs.cuh says how to run
+// it.
+#include "pairs.cuh"
 
 namespace {
-
-constexpr size_t bytes = size_t{512} << 20;
-constexpr int block = 256;
-unsigned *in, *out, *indices;
-
-template <class... Parameters, class... Arguments>
-float time(void (*kernel)(Parameters...), size_t threads, Arguments... arguments) {
-  return median_microseconds([&] { kernel<<<threads / block, block>>>(Parameters(arguments)...); });
-}
-
-void report(const char* pattern, const char* knob, int value, float before, float after) {
-  std::printf("%-36s %-10s %6d %9.0f us %9.0f us %6.2fx\n", pattern, knob, value, before, after, before / after);
-}
 
 template <class Word>
 __device__ unsigned folded(Word word) {
@@ -47,11 +34,13 @@ __global__ void copy_records(const record<Word, Count>* from, record<Word, Count
 }
 template <class Word, int... Count>
 void sweep_records(const char* reading, const char* copying) {
-  const float read = time(read_records<uint4, 1>, bytes / 16, in, out);
-  const float copy = time(copy_records<uint4, 1>, bytes / 16, in, out);
+  const launch read = launch_of(read_records<uint4, 1>, bytes / 16, in, out);
+  const launch copy = launch_of(copy_records<uint4, 1>, bytes / 16, in, out);
   constexpr int word = sizeof(Word);
-  (report(reading, "bytes", word * Count, time(read_records<Word, Count>, bytes / word / Count, in, out), read), ...);
-  (report(copying, "bytes", word * Count, time(copy_records<Word, Count>, bytes / word / Count, in, out), copy), ...);
+  (report(reading, "bytes", word * Count, launch_of(read_records<Word, Count>, bytes / word / Count, in, out), read),
+   ...);
+  (report(copying, "bytes", word * Count, launch_of(copy_records<Word, Count>, bytes / word / Count, in, out), copy),
+   ...);
 }
 
 // Four elements a thread, so that the dense case is bound by memory and not by latency.
@@ -69,15 +58,15 @@ __global__ void read_spaced(const unsigned* from, unsigned* sink, int stride) {
 void sweep_strides() {
   for (int stride : {2, 3, 4, 8, 32}) {
     const size_t threads = bytes / 16 / stride;
-    const float dense = time(copy_spaced, threads, in, out, 1, 1);
-    report("strided load", "elements", stride, time(read_spaced, threads, in, out, stride),
-           time(read_spaced, threads, in, out, 1));
-    report("strided store", "elements", stride, time(copy_spaced, threads, in, out, 1, stride), dense);
+    const launch dense = launch_of(copy_spaced, threads, in, out, 1, 1);
+    report("strided load", "elements", stride, launch_of(read_spaced, threads, in, out, stride),
+           launch_of(read_spaced, threads, in, out, 1));
+    report("strided store", "elements", stride, launch_of(copy_spaced, threads, in, out, 1, stride), dense);
   }
   const size_t threads = bytes / 16 - block;
-  const float aligned = time(copy_spaced, threads, in, out, 1, 1);
-  report("misaligned load", "bytes", 4, time(copy_spaced, threads, in + 1, out, 1, 1), aligned);
-  report("misaligned store", "bytes", 4, time(copy_spaced, threads, in, out + 1, 1, 1), aligned);
+  const launch aligned = launch_of(copy_spaced, threads, in, out, 1, 1);
+  report("misaligned load", "bytes", 4, launch_of(copy_spaced, threads, in + 1, out, 1, 1), aligned);
+  report("misaligned store", "bytes", 4, launch_of(copy_spaced, threads, in, out + 1, 1, 1), aligned);
 }
 
 __global__ void make_runs(unsigned* index, unsigned run, unsigned count) {
@@ -90,12 +79,12 @@ __global__ void scatter(const unsigned* from, const unsigned* index, unsigned* t
   to[index[thread_id()]] = from[thread_id()];
 }
 template <bool Staged>
-__global__ void look_up(const unsigned* keys, const unsigned* table, unsigned* to, unsigned size) {
+__global__ void look_up(const unsigned* keys, const unsigned* table, unsigned* to, unsigned size, size_t count) {
   __shared__ unsigned staged[Staged ? 4096 : 1];
   if (Staged)
     for (unsigned i = threadIdx.x; i < size; i += block) staged[i] = table[i];
   __syncthreads();
-  for (size_t i = thread_id(); i < bytes / 16; i += size_t{gridDim.x} * block) {
+  for (size_t i = thread_id(); i < count; i += size_t{gridDim.x} * block) {
     const unsigned key = keys[i];
     unsigned sum = 0;
     for (int k = 0; k < 8; ++k) sum += (Staged ? staged : table)[key >> 2 * k & (size - 1)];
@@ -103,17 +92,20 @@ __global__ void look_up(const unsigned* keys, const unsigned* table, unsigned* t
   }
 }
 void sweep_indices() {
-  constexpr size_t count = bytes / 4;
-  make_runs<<<count / block, block>>>(indices, count / 2, count);
-  const float gathered = time(gather, count, in, indices, out), scattered = time(scatter, count, in, indices, out);
+  const size_t count = bytes / 4;
+  unsigned* in_order = random_words(bytes);
+  make_runs<<<count / block, block>>>(in_order, count / 2, count);
+  const launch gathered = launch_of(gather, count, in, in_order, out),
+               scattered = launch_of(scatter, count, in, in_order, out);
   for (int run : {32, 16, 8, 4, 2, 1}) {
     make_runs<<<count / block, block>>>(indices, run, count);
-    report("scattered load", "run", run, time(gather, count, in, indices, out), gathered);
-    report("scattered store", "run", run, time(scatter, count, in, indices, out), scattered);
+    report("scattered load", "run", run, launch_of(gather, count, in, indices, out), gathered);
+    report("scattered store", "run", run, launch_of(scatter, count, in, indices, out), scattered);
   }
   for (int size : {32, 64, 256, 1024, 4096})
-    report("table in global memory", "bytes", size * 4, time(look_up<false>, 2048 * block, in, indices, out, size),
-           time(look_up<true>, 2048 * block, in, indices, out, size));
+    report("table in global memory", "bytes", size * 4,
+           launch_of(look_up<false>, bytes / 1024, in, indices, out, size, bytes / 16),
+           launch_of(look_up<true>, bytes / 1024, in, indices, out, size, bytes / 16));
 }
 
 template <class Record, bool Scatters>
@@ -132,14 +124,14 @@ __global__ void move_words(const unsigned* from, const unsigned* index, unsigned
 template <int Count>
 void time_indexed_records() {
   using item = record<unsigned, Count>;
-  constexpr size_t count = bytes / sizeof(item) / 1024 * 1024;
+  const size_t count = bytes / sizeof(item) / 1024 * 1024;
   make_runs<<<count / block, block>>>(indices, 1, count);
   report("records of 4-byte words, gathered", "bytes", 4 * Count,
-         time(move_records<item, false>, count, in, indices, out),
-         time(move_words<Count, false>, count * Count / 4, in, indices, out));
+         launch_of(move_records<item, false>, count, in, indices, out),
+         launch_of(move_words<Count, false>, count * Count / 4, in, indices, out));
   report("records of 4-byte words, scattered", "bytes", 4 * Count,
-         time(move_records<item, true>, count, in, indices, out),
-         time(move_words<Count, true>, count * Count / 4, in, indices, out));
+         launch_of(move_records<item, true>, count, in, indices, out),
+         launch_of(move_words<Count, true>, count * Count / 4, in, indices, out));
 }
 template <int... Count>
 void sweep_indexed_records() {
@@ -158,12 +150,12 @@ __global__ void walk_and_write(const Word* from, Word* to, int steps) {
 }
 template <class Word>
 void sweep_rows(const char* reading, const char* copying) {
-  const float read = time(read_records<uint4, 1>, bytes / 16, in, out);
-  const float copy = time(copy_records<uint4, 1>, bytes / 16, in, out);
+  const launch read = launch_of(read_records<uint4, 1>, bytes / 16, in, out);
+  const launch copy = launch_of(copy_records<uint4, 1>, bytes / 16, in, out);
   for (int length : {16, 32, 64, 128, 1024}) {
-    report(reading, "row bytes", length, time(walk<Word>, bytes / length, in, out, length / sizeof(Word)), read);
-    report(copying, "row bytes", length, time(walk_and_write<Word>, bytes / length, in, out, length / sizeof(Word)),
-           copy);
+    report(reading, "row bytes", length, launch_of(walk<Word>, bytes / length, in, out, length / sizeof(Word)), read);
+    report(copying, "row bytes", length,
+           launch_of(walk_and_write<Word>, bytes / length, in, out, length / sizeof(Word)), copy);
   }
 }
 
@@ -180,22 +172,22 @@ __global__ void conflict(const uint4* from, uint4* to, int ways) {
 }
 void sweep_banks() {
   for (int ways : {2, 4, 8, 16, 32}) {
-    report("bank conflict, 32 reads a word", "ways", ways, time(conflict<32>, bytes / 64, in, out, ways),
-           time(conflict<32>, bytes / 64, in, out, 1));
-    report("bank conflict, 1 read a word", "ways", ways, time(conflict<1>, bytes / 16, in, out, ways),
-           time(conflict<1>, bytes / 16, in, out, 1));
+    report("bank conflict, 32 reads a word", "ways", ways, launch_of(conflict<32>, bytes / 64, in, out, ways),
+           launch_of(conflict<32>, bytes / 64, in, out, 1));
+    report("bank conflict, 1 read a word", "ways", ways, launch_of(conflict<1>, bytes / 16, in, out, ways),
+           launch_of(conflict<1>, bytes / 16, in, out, 1));
   }
 }
 
 __constant__ unsigned constants[512];
 template <bool Staged, int Reads>
-__global__ void read_constants(const unsigned* keys, unsigned* to, unsigned distinct) {
+__global__ void read_constants(const unsigned* keys, unsigned* to, unsigned distinct, size_t count) {
   __shared__ unsigned staged[512];
   if (Staged)
     for (int i = threadIdx.x; i < 512; i += block) staged[i] = keys[i];
   __syncthreads();
   const unsigned own = threadIdx.x % 32 % distinct;
-  for (size_t i = thread_id(); i < bytes / 16; i += size_t{gridDim.x} * block) {
+  for (size_t i = thread_id(); i < count; i += size_t{gridDim.x} * block) {
     const unsigned key = keys[i], row = own + (key == 0x12345);
     unsigned sum = key;
     for (int k = 0; k < Reads; ++k) sum += (Staged ? staged : constants)[row + 32 * k];
@@ -205,11 +197,11 @@ __global__ void read_constants(const unsigned* keys, unsigned* to, unsigned dist
 void sweep_constants() {
   for (int distinct : {1, 2, 3, 4, 8, 32}) {
     report("constant, 8 reads a word", "addresses", distinct,
-           time(read_constants<false, 8>, 2048 * block, in, out, distinct),
-           time(read_constants<true, 8>, 2048 * block, in, out, distinct));
+           launch_of(read_constants<false, 8>, bytes / 1024, in, out, distinct, bytes / 16),
+           launch_of(read_constants<true, 8>, bytes / 1024, in, out, distinct, bytes / 16));
     report("constant, 1 read a word", "addresses", distinct,
-           time(read_constants<false, 1>, 2048 * block, in, out, distinct),
-           time(read_constants<true, 1>, 2048 * block, in, out, distinct));
+           launch_of(read_constants<false, 1>, bytes / 1024, in, out, distinct, bytes / 16),
+           launch_of(read_constants<true, 1>, bytes / 1024, in, out, distinct, bytes / 16));
   }
 }
 
@@ -226,17 +218,15 @@ __global__ void through_array(const uint4* from, uint4* to, unsigned turn) {
 }
 template <int... Count>
 void sweep_arrays() {
-  (report("local array", "words", Count, time(through_array<Count, true>, bytes / 16, in, out, 1),
-          time(through_array<Count, false>, bytes / 16, in, out, 1)),
+  (report("local array", "words", Count, launch_of(through_array<Count, true>, bytes / 16, in, out, 1),
+          launch_of(through_array<Count, false>, bytes / 16, in, out, 1)),
    ...);
 }
 
 }  // namespace
 
-int main() {
-  in = random_words(bytes);
-  out = random_words(bytes);
-  indices = random_words(bytes);
+int main(int argc, char** argv) {
+  set_up(argc, argv);
   sweep_records<unsigned char, 1, 2, 3, 4, 7, 16>("records of 1-byte words, read", "records of 1-byte words, copied");
   sweep_records<unsigned short, 1, 2, 3, 8>("records of 2-byte words, read", "records of 2-byte words, copied");
   sweep_records<unsigned, 1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 32>("records of 4-byte words, read",

@@ -23,8 +23,9 @@ class explain_commands {
  private:
   const program_options& program_;
   explain_options explaining_;
+  compare_options comparing_;
   std::string rule_name_;
-  CLI::App *explain_, *rules_;
+  CLI::App *explain_, *compare_, *rules_;
 };
 
 }  // namespace warpmem::cli

@@ -7,6 +7,7 @@
 
 #include "cli/outputs.hpp"
 #include "cli/supervisor.hpp"
+#include "render/comparison.hpp"
 
 namespace warpmem::cli {
 namespace {
@@ -45,7 +46,9 @@ prepared_program prepare(const program_options& program, const explain_options& 
 int explain(const program_options& program, const explain_options& options) {
   using explain_outputs = outputs<const render::report&, rules::source_files&>;
   const explain_outputs reports(program, options.lone.arguments,
-                                {{{"--json", options.json, render::json}, {"--html", options.html, render::html}}});
+                                {{{"--json", options.json, render::json},
+                                  {"--html", options.html, render::html},
+                                  {"--sarif", options.sarif, render::sarif}}});
   std::optional<workspace> scratch(std::in_place);
   const std::filesystem::path& folder = scratch->folder.path();
   const prepared_program prepared = prepare(program, options, folder);
@@ -61,19 +64,28 @@ int explain(const program_options& program, const explain_options& options) {
   reports.write(explain_outputs::files, report, sources, problems);
   // What follows may wait for a reader, so Ctrl-C must work again.
   scratch.reset();
-  std::fputs(render::terminal(report, sources, {wants_colour(), options.show_ptx}).c_str(), stderr);
+  const render::terminal_style style{wants_colour(), options.show_ptx, options.is_verbose || options.show_ptx,
+                                     options.is_verbose || options.fail_on == "note"};
+  std::fputs(render::terminal(report, sources, style).c_str(), stderr);
   reports.write(explain_outputs::streams, report, sources, problems);
   for (const std::string& each : problems) support::print_message(each);
   close_run(outcome);
 
   if (!problems.empty()) return support::exit_status::error;
+  if (!outcome.bad_reads.empty()) return support::exit_status::fault;
   if (outcome.status != 0) return outcome.status;
   // A misspelt filter must not pass a check in CI.
   if (report.launches == 0 && !options.recording.only.empty())
     throw failure("no launched kernel's name contains the text of --only");
-  const bool fails = !report.findings.empty() &&
-                     (options.fail_on == "note" || options.fail_on == name_of(report.findings[0].said.level));
+  const bool fails =
+      !report.findings.empty() && (options.fail_on == "note" || options.fail_on == name_of(report.findings[0].level));
   return fails ? support::exit_status::findings : 0;
+}
+
+int compare(const compare_options& options) {
+  const render::comparison result = render::compare(options.before, options.after, options.fail_over);
+  fmt::print("{}", result.text);
+  return result.is_over_limit ? support::exit_status::findings : 0;
 }
 
 int describe_rules(const std::string& name) {

@@ -22,20 +22,23 @@ class outputs {
  public:
   enum kind : bool { files, streams };
   struct request {
-    const char* flag;
+    const char* flag = nullptr;
     std::string path;  // empty for none
-    void (*format)(Parts..., const render::text_sink&);
+    void (*format)(Parts..., const render::text_sink&) = nullptr;
   };
 
   // `inputs` may name files that are read, apart from the program's own.
-  outputs(const program_options& program, std::vector<std::string> inputs, const std::array<request, 2>& requests) {
+  outputs(const program_options& program, std::vector<std::string> inputs, const std::array<request, 3>& requests) {
     inputs.insert(inputs.end(), program.inputs.begin(), program.inputs.end());
     inputs.insert(inputs.end(), program.arguments.begin(), program.arguments.end());
     for (const request& each : requests) {
-      if (!each.path.empty()) outputs_.emplace_back(each, inputs);
+      if (each.path.empty()) continue;
+      const output& added = outputs_.emplace_back(each, inputs);
+      for (const output& other : outputs_) {
+        if (&other != &added && other.file.is_same_as(added.file))
+          throw support::failure(fmt::format("{} and {} name the same file", other.flag, added.flag));
+      }
     }
-    if (outputs_.size() == 2 && outputs_[0].file.is_same_as(outputs_[1].file))
-      throw support::failure(fmt::format("{} and {} name the same file", requests[0].flag, requests[1].flag));
   }
 
   void check_unread() const {
@@ -57,8 +60,9 @@ class outputs {
  private:
   struct output {
     output(const request& asked, const std::vector<std::string>& inputs)
-        : file(asked.path, inputs), format(asked.format) {}
+        : file(asked.path, inputs), flag(asked.flag), format(asked.format) {}
     report_file file;
+    const char* flag;
     decltype(request::format) format;
   };
   std::deque<output> outputs_;

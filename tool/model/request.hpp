@@ -8,6 +8,7 @@ namespace warpmem::model {
 
 inline constexpr unsigned warp_size = 32;
 inline constexpr unsigned sector_bytes = 32;
+inline constexpr unsigned burst_bytes = 64;  // the least that DRAM gives
 inline constexpr unsigned line_bytes = 128;
 inline constexpr unsigned bank_count = 32;
 inline constexpr unsigned bank_bytes = 4;

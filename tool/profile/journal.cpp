@@ -25,8 +25,8 @@ void serialize(auto& archive, request& value) {
 namespace warpmem::profile {
 
 void serialize(auto& archive, settings& value) {
-  auto& [only, launches, sample_blocks] = value;
-  archive(only, launches, sample_blocks);
+  auto& [only, launches, sample_blocks, stop_after, card, names_card, is_cold, keeps_going] = value;
+  archive(only, launches, sample_blocks, stop_after, card, names_card, is_cold, keeps_going);
 }
 
 void serialize(auto& archive, location& value) {
@@ -49,11 +49,23 @@ void serialize(auto& archive, record& value) {
   archive(bytes, instructions, own_instructions);
 }
 
+void serialize(auto& archive, array_extent& value) {
+  auto& [address, bytes, is_on_host] = value;
+  archive(address, bytes, is_on_host);
+}
+
+void serialize(auto& archive, timing& value) {
+  auto& [card, spread, rest, deferred, predicted, doubt] = value;
+  archive(card, spread, rest, deferred, predicted, doubt);
+}
+
 void serialize(auto& archive, access& value) {
   auto& [at, inlined_into, is_in_warpmem, space, kind, width, traffic, distinct_sectors, doubt, spacing, neighbours,
-         walks, straddling, worst, instructions] = value;
+         walks, straddling, worst, worst_shift, array, lines, bursts, repeats, turns, copies_parameter, asked,
+         instructions] = value;
   archive(at, inlined_into, is_in_warpmem, space, kind, width, traffic, distinct_sectors, doubt, spacing, neighbours,
-          walks, straddling, worst, instructions);
+          walks, straddling, worst, worst_shift, array, lines, bursts, repeats, turns, copies_parameter, asked,
+          instructions);
 }
 
 void serialize(auto& archive, total& value) {
@@ -67,10 +79,10 @@ void serialize(auto& archive, resources& value) {
 }
 
 void serialize(auto& archive, launch& value) {
-  auto& [kernel, index, grid, block, blocks_run, is_sampled, completed, target, compiled, remarks, accesses, removed,
-         distinct_sectors, totals] = value;
-  archive(kernel, index, grid, block, blocks_run, is_sampled, completed, target, compiled, remarks, accesses, removed,
-          distinct_sectors, totals);
+  auto& [kernel, at, is_triton, index, grid, block, blocks_run, is_sampled, completed, target, compiled, remarks,
+         accesses, removed, distinct_sectors, totals, time] = value;
+  archive(kernel, at, is_triton, index, grid, block, blocks_run, is_sampled, completed, target, compiled, remarks,
+          accesses, removed, distinct_sectors, totals, time);
 }
 
 namespace {

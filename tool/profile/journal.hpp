@@ -15,6 +15,11 @@ struct settings {
   std::vector<std::string> only;    // record the kernels whose name contains any of these; all if there are none
   std::uint64_t launches = 0;       // record so many launches of each kernel; 0 for all
   std::uint64_t sample_blocks = 0;  // run so many blocks of a recorded launch; 0 for all
+  std::uint64_t stop_after = 0;     // end the program when a process has recorded so many launches; 0 for never
+  std::string card{model::default_card};
+  bool names_card = false;   // the user has chosen it
+  bool is_cold = false;      // empty the caches before each launch
+  bool keeps_going = false;  // after a read out of bounds
 };
 
 // The command's end. It can still be read when its folder is gone.

@@ -76,8 +76,10 @@ resources parse_resources(std::string_view messages) {
 kernel_plan plan_kernel(const executor::launch_info& launch, const support::assembly& made) {
   kernel_plan plan;
   plan.sites.resize(launch.sites.size());
+  model::pipeline pipeline;
   try {
     apply(plan, launch, read_machine_code(made, launch.module->architecture()));
+    pipeline = model::read_pipeline(sass::read_instructions(made.cubin));
   } catch (const std::runtime_error& error) {
     plan.remarks.push_back(std::string("The PTX is counted as written, with no merged, removed or spilled accesses: ") +
                            error.what() + ".");
@@ -86,6 +88,8 @@ kernel_plan plan_kernel(const executor::launch_info& launch, const support::asse
   if (launch.module->is_debug()) {
     plan.remarks.emplace_back("This is a debug build, whose traffic differs from a release build's. Build without -G.");
   }
+  plan.timing = plan_timing(launch, pipeline);
+  for (const code_block& each : plan.timing.blocks) plan.sites[each.counted_site].counts_block = true;
   for (std::uint32_t i = 0; i < plan.sites.size(); ++i) {
     const executor::instruction_site& site = launch.sites[i];
     site_plan& each = plan.sites[i];
@@ -98,7 +102,8 @@ kernel_plan plan_kernel(const executor::launch_info& launch, const support::asse
       each.copy_bytes = text.operands[2].value;
       each.bypasses_l1 = text.has("cg");
     }
-    if (each.enters_loop || each.starts_round || !each.rewrite.spills.empty()) plan.watched_sites.push_back(i);
+    if (each.counts_block || each.enters_loop || each.starts_round || !each.rewrite.spills.empty())
+      plan.watched_sites.push_back(i);
   }
   return plan;
 }

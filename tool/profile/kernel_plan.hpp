@@ -4,6 +4,7 @@
 #include "executor/observer.hpp"
 #include "model/rewrite.hpp"
 #include "profile/result.hpp"
+#include "profile/timing_plan.hpp"
 #include "support/protocol.hpp"
 
 namespace warpmem::profile {
@@ -17,12 +18,14 @@ struct site_plan {
   bool bypasses_l1 = false;
   bool is_regrouped = false;  // it lies in one of model::function_rewrite::loops
   bool enters_loop = false;   // it comes just before such a loop
+  bool counts_block = false;  // it is a code_block::counted_site
   bool starts_round = false;  // it is the first of one
 };
 
 struct kernel_plan {
   std::vector<site_plan> sites;  // as in launch_info::sites
   std::vector<std::uint32_t> watched_sites;
+  timing_plan timing;
   resources compiled;
   std::vector<std::string> remarks;
 };

@@ -6,15 +6,28 @@
 
 #include "executor/observer.hpp"
 #include "profile/journal.hpp"
+#include "profile/summary.hpp"
+#include "support/gpu.hpp"
 #include "support/protocol.hpp"
 
 namespace warpmem::profile {
 
-// Gives the machine code of the kernel that is being launched.
-using assembler = std::function<support::assembly()>;
+// What the recorder asks of the device, about the launch that is beginning or ending.
+struct recorder_hooks {
+  std::function<support::assembly()> assemble;  // the kernel's machine code
+  std::function<l2_window()> window;
+  std::function<std::uint32_t()> set_aside_bytes;
+  array_finder array_at;
+  std::function<void(const launch&)> report;
+};
 
-// Calls `report` as each recorded launch ends.
-std::unique_ptr<executor::observer> make_recorder(settings chosen, assembler assemble,
-                                                  std::function<void(launch)> report);
+class recorder : public executor::observer {
+ public:
+  // What happens to the caches between launches.
+  virtual void transfer(std::uint64_t address, std::uint64_t bytes, bool is_write) = 0;
+  virtual void demote_persisting() = 0;
+};
+
+std::unique_ptr<recorder> make_recorder(settings chosen, const support::gpu& device, recorder_hooks hooks);
 
 }  // namespace warpmem::profile

@@ -8,6 +8,7 @@
 
 #include "model/request.hpp"
 #include "model/spacing.hpp"
+#include "model/time.hpp"
 
 namespace warpmem::profile {
 
@@ -71,6 +72,12 @@ struct record {
   std::uint32_t own_instructions = 0;  // those that belong to this access
 };
 
+// The allocation or shared variable that an access first touched.
+struct array_extent {
+  std::uint64_t address = 0, bytes = 0;  // both 0 if unknown
+  bool is_on_host = false;
+};
+
 // The instructions of one place in the source that do the same thing, such as the copies of an unrolled load.
 struct access {
   location at;                         // in the user's code, where there is any
@@ -88,6 +95,14 @@ struct access {
   bool walks = false;            // each thread goes on from where it stopped the last time
   std::uint64_t straddling = 0;  // requests that cost a sector more for their alignment
   model::request worst;          // moved toward address 0 by a multiple of 128 bytes
+  std::int64_t worst_shift = 0;  // added to its addresses, it gives offsets in `array`
+  array_extent array;
+  std::uint64_t lines = 0;        // of 128 bytes, over all its requests to global or local memory
+  std::uint64_t bursts = 0;       // its share of the distinct 64-byte bursts that the launch reads, or writes
+  std::uint64_t repeats = 0;      // requests that a register could have served
+  std::uint64_t turns = 0;        // that its atomics take
+  bool copies_parameter = false;  // to local memory
+  model::demand asked;            // with the instructions around it, and for the whole grid
 
   std::vector<instruction> instructions;
 };
@@ -108,8 +123,19 @@ struct resources {
   std::uint32_t registers = 0, stack_frame = 0, spill_stores = 0, spill_loads = 0;
 };
 
+struct timing {
+  std::string card;
+  model::layout spread;
+  model::demand rest;      // what belongs to no access
+  model::demand deferred;  // the write-backs that happen in the launch, less those that its stores are charged for
+  model::prediction predicted;
+  std::string doubt;  // why the prediction is unsure; empty if it is not
+};
+
 struct launch {
-  std::string kernel;       // demangled
+  std::string kernel;  // demangled
+  location at;         // of its definition
+  bool is_triton = false;
   std::uint64_t index = 0;  // among all the launches of the process, from 0
   std::array<std::uint32_t, 3> grid{}, block{};
   std::uint64_t blocks_run = 0;
@@ -123,7 +149,13 @@ struct launch {
   std::vector<instruction> removed;
   std::uint64_t distinct_sectors = 0;  // of global memory: those read plus those written
   std::array<total, total_names.size()> totals{};
+  profile::timing timing;
 };
+
+// The sum of the accesses' demands and the rest.
+model::demand demand_of(const launch& whole);
+// Takes such a sum, perhaps with some accesses mended, and moves write-backs to the launch in which they happen.
+model::demand actual_demand(model::demand charged, const launch& whole);
 
 const char* name_of(memory_space space);
 const char* name_of(operation kind);

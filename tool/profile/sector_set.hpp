@@ -38,14 +38,24 @@ class sector_set {
   }
 
   [[nodiscard]] std::uint64_t size() const {
+    return count([](std::uint64_t bits) { return bits; });
+  }
+
+  // The aligned pairs of which it has one or both.
+  [[nodiscard]] std::uint64_t pairs() const {
+    return count([](std::uint64_t bits) { return (bits | bits >> 1) & 0x5555555555555555; });
+  }
+
+ private:
+  template <class Select>
+  [[nodiscard]] std::uint64_t count(Select select) const {
     std::uint64_t total = 0;
     for (const auto& [number, words] : pages_) {
-      for (const std::uint64_t each : words) total += each == 0 ? 0 : std::popcount(each);
+      for (const std::uint64_t each : words) total += each == 0 ? 0 : std::popcount(select(each));
     }
     return total;
   }
 
- private:
   static constexpr std::size_t page_words = 256;
   using page = std::array<std::uint64_t, page_words>;
   struct shortcut {

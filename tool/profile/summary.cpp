@@ -1,6 +1,7 @@
 #include "profile/summary.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "profile/records.hpp"
@@ -64,16 +65,32 @@ bool walks(const observations& seen, const model::spacing& spacing, std::uint32_
   return 2 * short_moves > moves;
 }
 
-model::request moved_down(model::request request) {
+void keep_worst(access& result, model::request request) {
   using model::line_bytes;
   std::uint64_t lowest = ~std::uint64_t{0};
   model::for_each_lane(request.active, [&](unsigned lane) { lowest = std::min(lowest, request.addresses[lane]); });
-  for (std::uint64_t& address : request.addresses) address -= lowest / line_bytes * line_bytes;
-  return request;
+  const std::uint64_t shift = lowest / line_bytes * line_bytes;
+  for (std::uint64_t& address : request.addresses) address -= shift;
+  result.worst = request;
+  result.worst_shift = static_cast<std::int64_t>(shift - result.array.address);
+}
+
+array_extent array_of(const model::request& request, memory_space space, const executor::launch_info& info,
+                      const array_finder& array_at) {
+  if (request.active == 0) return {};
+  const std::uint64_t address = request.addresses[std::countr_zero(request.active)];
+  if (space == memory_space::global || space == memory_space::constant) return array_at(address);
+  if (space == memory_space::local) return {};
+  for (const executor::shared_variable& each : info.shared_variables) {
+    const bool is_dynamic = &each == &info.shared_variables[executor::shared_variable::dynamic_index];
+    const std::uint32_t size = is_dynamic ? info.dynamic_shared_bytes : each.size;
+    if (address - each.offset < size) return {each.offset, size};
+  }
+  return {};
 }
 
 part describe(const site_key& key, const site_result& site, const found_record& record,
-              const executor::launch_info& info, const kernel_plan& plan) {
+              const executor::launch_info& info, const kernel_plan& plan, const array_finder& array_at) {
   access result;
   locate(result, info.sites[key.blamed]);
   result.is_in_warpmem = key.is_in_warpmem;
@@ -84,6 +101,12 @@ part describe(const site_key& key, const site_result& site, const found_record& 
   result.spacing = usual_spacing(site.seen);
   result.walks = walks(site.seen, result.spacing, record.bytes);
   result.straddling = site.seen.straddling;
+  result.array = array_of(site.seen.worst.request, key.space, info, array_at);
+  const site_timing& timing = plan.timing.sites[key.site];
+  // Past a barrier, another thread may have changed or read the value.
+  if (!timing.is_ordered && !plan.timing.has_barrier) result.repeats = site.seen.traced.repeats;
+  result.copies_parameter = timing.copies_parameter && key.space == memory_space::local;
+  result.asked = site.asked;
   const ptx::instruction& source = *info.sites[key.site].instruction;
   instruction& listed = result.instructions.emplace_back(
       instruction{result.at, source.ptx_line, source.text(), {}, site.seen.traffic, site.seen.sectors.size()});
@@ -105,6 +128,9 @@ access combine(const std::vector<const part*>& parts) {
     if (each == parts[0]) continue;
     result.instructions.push_back(each->alone.instructions[0]);
     result.walks |= each->alone.walks;
+    result.copies_parameter |= each->alone.copies_parameter;
+    result.repeats += each->alone.repeats;
+    result.asked.add(each->alone.asked);
     if (result.doubt.empty()) result.doubt = each->alone.doubt;
     if (result.inlined_into != each->alone.inlined_into) result.inlined_into.clear();
   }
@@ -112,7 +138,10 @@ access combine(const std::vector<const part*>& parts) {
   result.traffic = seen.traffic;
   result.straddling = seen.straddling;
   result.distinct_sectors = seen.sectors.size();
-  result.worst = moved_down(seen.worst.request);
+  result.bursts = seen.sectors.pairs();
+  result.lines = seen.traced.lines;
+  result.turns = seen.turns + static_cast<std::uint64_t>(seen.traced.asked.l2_atomic_sectors);
+  keep_worst(result, seen.worst.request);
   return result;
 }
 
@@ -169,14 +198,36 @@ void add_to_totals(launch& result, const access& each, const observations& seen)
   }
 }
 
+// Accesses that use the same bursts need them only once.
+void share_bursts(std::vector<access>& accesses, bool of_writes, std::uint64_t distinct) {
+  const auto counts = [&](const access& each) { return is_write(each.kind) == of_writes; };
+  double sum = 0;
+  for (const access& each : accesses) sum += counts(each) ? static_cast<double>(each.bursts) : 0;
+  for (access& each : accesses) {
+    if (counts(each) && sum > 0)
+      each.bursts = std::llround(static_cast<double>(each.bursts) / sum * static_cast<double>(distinct));
+  }
+}
+
+location definition_of(const executor::launch_info& info) {
+  if (info.kernel->locations.empty()) return {};
+  const ptx::location& first = info.kernel->locations.front();
+  const auto file = info.module->files().find(first.file);
+  return file != info.module->files().end() ? location{file->second, first.line, first.column} : location{};
+}
+
 }  // namespace
 
-void summarise(launch& result, const executor::launch_info& info, const kernel_plan& plan, const site_results& sites) {
+void summarise(launch& result, const executor::launch_info& info, const kernel_plan& plan, const site_results& sites,
+               const array_finder& array_at) {
+  result.at = definition_of(info);
+  // Of the compilers of Python, only Triton fixes the size of a block.
+  result.is_triton = result.at.file.ends_with(".py") && !info.kernel->required_threads.empty();
   std::map<site_key, found_record> records = find_records(sites);
   std::vector<part> parts;
   sector_set read, written;
   for (const auto& [key, site] : sites) {
-    part next = describe(key, site, records[key], info, plan);
+    part next = describe(key, site, records[key], info, plan, array_at);
     add_to_totals(result, next.alone, site.seen);
     (is_write(key.kind) ? written : read).merge(site.seen.sectors);
     if (site.pieces.empty()) {
@@ -187,6 +238,8 @@ void summarise(launch& result, const executor::launch_info& info, const kernel_p
   }
   result.distinct_sectors = read.size() + written.size();
   result.accesses = group(parts);
+  share_bursts(result.accesses, false, read.pairs());
+  share_bursts(result.accesses, true, written.pairs());
 }
 
 }  // namespace warpmem::profile

@@ -19,6 +19,12 @@ model::request request_of(model::lane_mask active, const std::uint64_t* addresse
   return request;
 }
 
+// Lanes that are each in a sector of their own wait for the tags, and are spared the count of their banks.
+std::uint32_t l1_wavefronts(const model::request& request, const footprint& shape) {
+  const bool is_scattered = shape.is_irregular && 4 * shape.sectors.count >= 3 * model::warp_size;
+  return is_scattered ? 1 : model::shared_load_wavefronts(request).actual;
+}
+
 }  // namespace
 
 void observations::merge(const observations& other) {
@@ -26,6 +32,8 @@ void observations::merge(const observations& other) {
   retries.add(other.retries);
   bypassed += other.bypassed;
   straddling += other.straddling;
+  turns += other.turns;
+  traced.merge(other.traced);
   for (const auto& [spacing, cost] : other.spacings) spacings[spacing] += cost;
   for (const auto& [step, count] : other.steps) steps[step] += count;
   sectors.merge(other.sectors);
@@ -74,10 +82,16 @@ void tally::count(warp_id from, model::lane_mask active, const std::uint64_t* ad
     measure(from, addresses, base, is_new_shape);
   }
   ++last_.repeats;
+  if (tracer_ != nullptr && space_ == memory_space::global)
+    tracer_->add_global(site_, kind_, from, base, last_.global, seen_.traced);
+  if (tracer_ != nullptr && space_ == memory_space::local) {
+    for (const model::piece& part : pieces_)
+      tracer_->add_local(site_, is_write(kind_), from, request_of(active, addresses, part), seen_.traced);
+  }
   const std::uint64_t sector = base / model::sector_bytes;
   if (space_ == memory_space::global && std::exchange(last_.noted_sector, sector + 1) != sector + 1) {
     if (last_.near_sectors != 0) return seen_.sectors.insert_near(sector, last_.near_sectors);
-    seen_.sectors.insert(sector, {last_.sectors.values.data(), last_.sectors.count});
+    seen_.sectors.insert(sector, {last_.global.sectors.values.data(), last_.global.sectors.count});
   }
 }
 
@@ -95,14 +109,18 @@ bool tally::is_shifted(model::lane_mask active, const std::uint64_t* addresses, 
 
 void tally::learn_shape(model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base) {
   last_.active = active;
-  std::uint64_t all_bits = 0;
+  std::uint64_t all_bits = 0, sum = 0;
   for (unsigned lane = 0; lane < model::warp_size; ++lane) {
     last_.offsets[lane] = addresses[lane] - base;
-    all_bits |= last_.offsets[lane] & -(std::uint64_t{active} >> lane & 1);
+    const std::uint64_t offset = last_.offsets[lane] & -(std::uint64_t{active} >> lane & 1);
+    all_bits |= offset;
+    sum += offset;
   }
+  last_.global.digest = model::mix(sum + active);
   // Lanes that are whole sectors or words apart cost the same wherever the first lies within its own.
   const std::uint64_t low_bits = (space_ == memory_space::global ? model::sector_bytes : model::bank_bytes) - 1;
-  last_.phase_mask = (all_bits & low_bits) != 0 ? low_bits : 0;
+  // Which words a write covers depends on it all the same.
+  last_.phase_mask = (all_bits & low_bits) != 0 || (space_ == memory_space::global && is_write(kind_)) ? low_bits : 0;
 }
 
 void tally::measure(warp_id from, const std::uint64_t* addresses, std::uint64_t base, bool is_new_shape) {
@@ -115,7 +133,12 @@ void tally::measure(warp_id from, const std::uint64_t* addresses, std::uint64_t 
     // The pieces of a vector share its spacing and its sectors.
     const bool is_first = &part == pieces_.data();
     if (is_first && is_new_shape) last_.spacing = model::spacing_of(request);
-    if (is_first && space_ == memory_space::global) last_.sectors = model::sectors_of(request);
+    if (is_first && space_ == memory_space::global) {
+      last_.global.sectors = model::sectors_of(request);
+      last_.global.is_irregular = last_.spacing.kind == model::spacing::form::irregular;
+      if (is_new_shape) last_.global.wavefronts = pieces_.size() * l1_wavefronts(request, last_.global);
+    }
+    if (is_first && is_write(kind_)) measure_writes(request);
     const model::cost cost = cost_of(request);
     last_.traffic.add({1, lanes, cost.actual, cost.ideal});
     last_.straddles =
@@ -129,7 +152,7 @@ void tally::measure(warp_id from, const std::uint64_t* addresses, std::uint64_t 
     }
   }
   std::uint64_t all_bits = 0, near = 0;
-  for (std::uint64_t& sector : std::span(last_.sectors.values).first(last_.sectors.count)) {
+  for (std::uint64_t& sector : std::span(last_.global.sectors.values).first(last_.global.sectors.count)) {
     sector -= base / model::sector_bytes;
     all_bits |= sector;
     near |= std::uint64_t{1} << sector % 64;
@@ -137,10 +160,36 @@ void tally::measure(warp_id from, const std::uint64_t* addresses, std::uint64_t 
   last_.near_sectors = all_bits < 64 ? near : 0;
 }
 
+void tally::measure_writes(const model::request& request) {
+  const bool is_atomic = kind_ == operation::atomic;
+  if (space_ == memory_space::shared && is_atomic) {
+    std::array<std::uint8_t, model::bank_count> lanes{};
+    model::for_each_lane(request.active,
+                         [&](unsigned lane) { ++lanes[request.addresses[lane] / model::bank_bytes % lanes.size()]; });
+    last_.turns = combines_lanes_ ? 1 : std::ranges::max(lanes);
+  }
+  if (space_ != memory_space::global) return;
+  footprint& shape = last_.global;
+  shape.words = shape.turns = {};
+  constexpr unsigned words_a_sector = model::sector_bytes / model::bank_bytes;
+  std::array<std::array<std::uint8_t, words_a_sector>, model::warp_size> lanes_at{};
+  const auto sectors = std::span(shape.sectors.values).first(shape.sectors.count);
+  const bool is_one_each = static_cast<int>(sectors.size()) == std::popcount(request.active);
+  unsigned rank = 0;
+  model::for_each_lane(request.active, [&](unsigned lane) {
+    const std::uint64_t address = request.addresses[lane];
+    const std::size_t i =
+        is_one_each ? rank++ : std::ranges::find(sectors, address / model::sector_bytes) - sectors.begin();
+    const unsigned word = address / model::bank_bytes % words_a_sector;
+    shape.words[i] |= ((1U << (request.width + model::bank_bytes - 1) / model::bank_bytes) - 1) << word;
+    if (is_atomic) shape.turns[i] = combines_lanes_ ? 1 : std::max(shape.turns[i], ++lanes_at[i][word]);
+  });
+}
+
 model::cost tally::cost_of(const model::request& request) const {
   switch (space_) {
     case memory_space::global:
-      return model::global_sectors(request, last_.sectors);
+      return model::global_sectors(request, last_.global.sectors);
     case memory_space::local:
       return model::local_sectors(request);
     case memory_space::constant:
@@ -151,13 +200,15 @@ model::cost tally::cost_of(const model::request& request) const {
   return is_write(kind_) ? model::shared_store_wavefronts(request) : model::shared_load_wavefronts(request);
 }
 
-void tally::count_bulk(std::uint64_t address, std::uint32_t bytes) {
+void tally::count_bulk(warp_id from, std::uint64_t address, std::uint32_t bytes) {
   const bool is_global = space_ == memory_space::global;
   const std::uint64_t unit = is_global ? model::sector_bytes : model::bank_count * model::bank_bytes;
   const std::uint64_t ideal = (bytes + unit - 1) / unit, first = address / unit,
                       end = (address + bytes + unit - 1) / unit;
   seen_.traffic.add({1, 1, is_global ? end - first : ideal, ideal});
   if (!is_global) return;
+  const model::line_use use = is_write(kind_) ? model::line_use::store_past_l1 : model::line_use::load_past_l1;
+  if (tracer_ != nullptr) tracer_->add_range(site_, use, from, address, bytes, seen_.traced);
   for (std::uint64_t sector = first; sector < end; ++sector) seen_.sectors.insert(0, {&sector, 1});
 }
 
@@ -165,6 +216,7 @@ void tally::settle_shape() {
   if (last_.repeats == 0) return;
   seen_.traffic.add(last_.traffic, last_.repeats);
   seen_.retries.add(last_.retries, last_.repeats);
+  seen_.turns += last_.repeats * last_.turns;
   if (last_.straddles) seen_.straddling += last_.repeats;
   const bool fits = seen_.spacings.size() < max_spacings || seen_.spacings.contains(last_.spacing);
   seen_.spacings[fits ? last_.spacing : model::spacing{model::spacing::form::irregular}] +=

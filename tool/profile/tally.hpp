@@ -9,14 +9,9 @@
 #include "model/traffic.hpp"
 #include "profile/result.hpp"
 #include "profile/sector_set.hpp"
+#include "profile/tracer.hpp"
 
 namespace warpmem::profile {
-
-struct warp_id {
-  std::uint64_t block = 0;
-  std::uint32_t warp = 0;
-  auto operator<=>(const warp_id&) const = default;
-};
 
 struct sample {
   warp_id from;
@@ -30,6 +25,8 @@ struct observations {
   counts retries;              // the loads of an atomic that ptxas made a loop of
   std::uint64_t bypassed = 0;  // model::bypassing_sectors
   std::uint64_t straddling = 0;
+  std::uint64_t turns = 0;  // of an atomic on shared memory
+  traced_counts traced;
   std::map<model::spacing, std::uint64_t> spacings;  // to their cost
   std::map<std::uint32_t, std::uint64_t> steps;      // how often a thread moved on by so many bytes; 0 for far
   sector_set sectors;
@@ -42,13 +39,20 @@ class tally {
  public:
   tally(const model::rewrite& rewrite, memory_space space, operation kind, std::uint32_t width);
 
+  // Also passes the requests on for the model of time.
+  void trace(tracer& to, std::uint32_t site, bool combines_lanes) {
+    tracer_ = &to;
+    site_ = site;
+    combines_lanes_ = combines_lanes;
+  }
+
   // Notes where a thread is, for each execution of the PTX instruction.
   void follow(warp_id from, model::lane_mask active, const std::uint64_t* addresses);
 
   // Counts the machine instructions of one execution.
   void count(warp_id from, model::lane_mask active, const std::uint64_t* addresses);
 
-  void count_bulk(std::uint64_t address, std::uint32_t bytes);
+  void count_bulk(warp_id from, std::uint64_t address, std::uint32_t bytes);
 
   void count_bypassed(std::uint32_t sectors) { seen_.bypassed += sectors; }
 
@@ -67,10 +71,11 @@ class tally {
     counts traffic, retries;
     model::spacing spacing;
     bool straddles = false;
-    model::lane_values sectors{};    // from that address's sector
-    std::uint64_t near_sectors = 0;  // the same as bits, if all are among the next 64; else 0
+    footprint global;
+    std::uint32_t turns = 0;         // of an atomic on shared memory
+    std::uint64_t near_sectors = 0;  // its sectors as bits, if all are among the next 64; else 0
     std::uint64_t repeats = 0;
-    std::uint64_t noted_sector = 0;  // the last such sector from which `sectors` went into the set, plus 1
+    std::uint64_t noted_sector = 0;  // the last such sector from which they went into the set, plus 1
   };
   struct position {
     std::uint64_t block = ~std::uint64_t{0}, address = 0;
@@ -81,6 +86,7 @@ class tally {
   void learn_shape(model::lane_mask active, const std::uint64_t* addresses, std::uint64_t base);
   void measure(warp_id from, const std::uint64_t* addresses, std::uint64_t base, bool is_new_shape);
   [[nodiscard]] model::cost cost_of(const model::request& request) const;
+  void measure_writes(const model::request& request);
   void settle_steps();
   void settle_shape();
 
@@ -88,6 +94,9 @@ class tally {
   memory_space space_;
   operation kind_;
   std::vector<model::piece> pieces_;
+  tracer* tracer_ = nullptr;
+  std::uint32_t site_ = 0;
+  bool combines_lanes_ = false;
   std::uint32_t step_ = 0;
   std::uint64_t step_repeats_ = 0;
   std::optional<std::uint64_t> leading_offset_;

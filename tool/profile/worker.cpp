@@ -31,6 +31,7 @@ operation operation_of(executor::access_kind kind) {
 void worker::add(std::unique_ptr<entry>& link, const site_key& key, const model::rewrite& rewrite,
                  std::uint32_t width) {
   link = std::make_unique<entry>(entry{key, tally(rewrite, key.space, key.kind, width), nullptr});
+  link->counts.trace(tracer_, key.site, plan_->timing.sites[key.site].combines_lanes);
 }
 
 inline tally& worker::find(const site_key& key, const model::rewrite& rewrite, std::uint32_t width) {
@@ -53,9 +54,12 @@ void worker::access(const executor::memory_event& event) {
   static const model::rewrite unchanged;
   tally& counts = find(key, key.space == memory_space::constant ? unchanged : site.rewrite,
                        site.copy_bytes != 0 ? site.copy_bytes : event.width);
+  const warp_id from{event.block, event.warp};
+  last_warp_ = from;
   if (counts.pieces().empty()) return;
+  if (plan_->timing.sites[event.site].has_policy) tracer_.set_policy(event.site, event.registers->policy);
   if (key.kind == operation::bulk_load || key.kind == operation::bulk_store) {
-    return counts.count_bulk(event.addresses[std::countr_zero(event.active)], event.width);
+    return counts.count_bulk(from, event.addresses[std::countr_zero(event.active)], event.width);
   }
   if (site.bypasses_l1 && key.kind == operation::async_load) {
     bypassing_ = &counts;
@@ -64,7 +68,6 @@ void worker::access(const executor::memory_event& event) {
   } else if (site.bypasses_l1 && bypassing_ != nullptr) {
     std::exchange(bypassing_, nullptr)->count_bypassed(model::bypassing_sectors(bypass_source_, event.addresses));
   }
-  const warp_id from{event.block, event.warp};
   counts.follow(from, event.active, event.addresses);
   if (site.is_regrouped) {
     loop_.count(counts, from, event.active, event.addresses);
@@ -73,8 +76,22 @@ void worker::access(const executor::memory_event& event) {
   }
 }
 
+void worker::hint(const executor::hint_event& event) {
+  const site_timing& timing = plan_->timing.sites[event.at.site];
+  if (timing.has_policy) tracer_.set_policy(event.at.site, event.at.registers->policy);
+  traced_counts ignored;
+  tracer_.add_range(event.at.site, timing.hint, {event.at.block, event.at.warp}, event.address, event.bytes, ignored);
+}
+
+block_trace worker::end_block(std::uint64_t block) {
+  loop_.finish();
+  last_warp_.reset();
+  return tracer_.end_block(block);
+}
+
 void worker::executed(std::uint32_t site, model::lane_mask active) {
   const site_plan& plan = plan_->sites[site];
+  if (plan.counts_block) ++passes_[plan_->timing.sites[site].block];
   if (plan.starts_round) loop_.start_round(active);
   if (plan.enters_loop) loop_.finish();
   if (plan.rewrite.spills.empty()) return;
@@ -83,12 +100,18 @@ void worker::executed(std::uint32_t site, model::lane_mask active) {
     const std::uint64_t sectors = word * ((spill.width + model::bank_bytes - 1) / model::bank_bytes);
     const site_key key{site, site, memory_space::local, spill.is_store ? operation::spill_store : operation::spill_load,
                        plan.is_in_warpmem};
-    spills_[key].add({1, static_cast<std::uint64_t>(std::popcount(active)), sectors, sectors});
+    observations& seen = spills_[key];
+    seen.traffic.add({1, static_cast<std::uint64_t>(std::popcount(active)), sectors, sectors});
+    if (!last_warp_) continue;
+    model::request request{active, spill.width};
+    request.addresses.fill(static_cast<std::uint32_t>(spill.offset));
+    tracer_.add_local(site, spill.is_store, *last_warp_, request, seen.traced);
   }
 }
 
-void worker::finish(site_results& results) {
+void worker::finish(site_results& results, std::vector<std::uint64_t>& passes) {
   loop_.finish();
+  for (std::size_t i = 0; i < passes.size(); ++i) passes[i] += passes_[i];
   for (const std::unique_ptr<entry>& first : entries_) {
     for (entry* each = first.get(); each != nullptr; each = each->next.get()) {
       site_result& result = results[each->key];
@@ -96,9 +119,9 @@ void worker::finish(site_results& results) {
       result.seen.merge(each->counts.finish());
     }
   }
-  for (const auto& [key, traffic] : spills_) {
+  for (const auto& [key, seen] : spills_) {
     results[key].pieces = {{0, model::bank_bytes}};
-    results[key].seen.traffic.add(traffic);
+    results[key].seen.merge(seen);
   }
 }
 

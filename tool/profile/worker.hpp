@@ -20,6 +20,7 @@ struct site_key {
 struct site_result {
   std::vector<model::piece> pieces;
   observations seen;
+  model::demand asked{};
 };
 
 using site_results = std::map<site_key, site_result>;
@@ -27,11 +28,15 @@ using site_results = std::map<site_key, site_result>;
 // Aligned so that no two threads write to one cache line.
 class alignas(64) worker {
  public:
-  explicit worker(const kernel_plan& plan) : plan_(&plan) {}
+  worker(const kernel_plan& plan, const tracer::settings& tracing)
+      : plan_(&plan), passes_(plan.timing.blocks.size()), tracer_(tracing) {}
 
   void access(const executor::memory_event& event);
   void executed(std::uint32_t site, model::lane_mask active);
-  void finish(site_results& results);
+  void hint(const executor::hint_event& event);
+  block_trace end_block(std::uint64_t block);
+  // Adds its counts to the others'. `passes` are those through each of timing_plan::blocks.
+  void finish(site_results& results, std::vector<std::uint64_t>& passes);
 
  private:
   struct entry {
@@ -43,12 +48,15 @@ class alignas(64) worker {
   tally& find(const site_key& key, const model::rewrite& rewrite, std::uint32_t width);
 
   // Apart from find, whose every call would otherwise make room on the stack for a tally.
-  [[gnu::noinline]] static void add(std::unique_ptr<entry>& link, const site_key& key, const model::rewrite& rewrite,
-                                    std::uint32_t width);
+  [[gnu::noinline]] void add(std::unique_ptr<entry>& link, const site_key& key, const model::rewrite& rewrite,
+                             std::uint32_t width);
 
   const kernel_plan* plan_;
   std::vector<std::unique_ptr<entry>> entries_;  // by site
-  std::map<site_key, counts> spills_;
+  std::map<site_key, observations> spills_;
+  std::vector<std::uint64_t> passes_;
+  tracer tracer_;
+  std::optional<warp_id> last_warp_;  // that made an access, and so most likely the one that spills
   regrouper loop_;
   // The source of the cp.async.cg whose destination comes next.
   tally* bypassing_ = nullptr;

@@ -1,5 +1,6 @@
 // The JSON report, and the HTML page, which is that report with the sources and a script that draws it.
 // docs/explain.md describes the format. Within a version, names may be added but never changed.
+#include <cmath>
 #include <set>
 
 #include "render/json_parts.hpp"
@@ -11,6 +12,8 @@ namespace {
 constexpr std::string_view page =
 #include "page.inc"
     ;
+
+double microseconds(double nanoseconds) { return std::round(nanoseconds) / 1000; }
 
 void add(value& object, const profile::location& at) {
   object["file"] = or_null(at.line != 0, at.file);
@@ -26,9 +29,10 @@ void add(value& object, const profile::counts& traffic, profile::memory_space sp
   if (space == profile::memory_space::global) object["distinct_sectors"] = distinct_sectors;
 }
 
-void add_place(value& object, const profile::access& access) {
-  add(object, access.at);
+void add_place(value& object, const profile::location& at, const profile::access& access) {
+  add(object, at);
   value& calls = object["inlined_into"] = value::array();
+  if (at != access.at) return;
   for (const profile::location& call : access.inlined_into) add(calls.emplace_back(), call);
 }
 
@@ -41,7 +45,7 @@ value describe(const profile::instruction& instruction) {
 
 value describe(const profile::access& access) {
   value object;
-  add_place(object, access);
+  add_place(object, access.at, access);
   object["in_warpmem"] = access.is_in_warpmem;
   object["space"] = name_of(access.space);
   object["operation"] = name_of(access.kind);
@@ -60,6 +64,23 @@ value describe(const profile::access& access) {
     entry["widths"] = or_null(access.width != 0, each.widths);
     add(entry, each.traffic, access.space, each.distinct_sectors);
   }
+  return object;
+}
+
+value describe(const profile::timing& timing, const model::demand& asked) {
+  const auto whole = [](double count) { return std::llround(count); };
+  value object, bounds;
+  object["gpu"] = timing.card;
+  object["microseconds"] = microseconds(timing.predicted.nanoseconds);
+  object["limit"] = name_of(timing.predicted.bound_by);
+  object["dram_read_bytes"] = whole(asked.dram_read_bytes);
+  object["dram_write_bytes"] = whole(asked.dram_write_bytes);
+  object["l2_read_bytes"] = whole(asked.l2_read_sectors * model::sector_bytes);
+  object["l2_write_bytes"] = whole((asked.l2_write_sectors + asked.l2_atomic_sectors) * model::sector_bytes);
+  object["unsure"] = or_null(!timing.doubt.empty(), timing.doubt);
+  for (std::size_t i = 0; i < model::limit_names.size(); ++i)
+    bounds[model::limit_names[i]] = microseconds(timing.predicted.bounds[i]);
+  object["bounds"] = std::move(bounds);
   return object;
 }
 
@@ -86,6 +107,7 @@ value describe(const profile::launch& launch) {
   }
   for (const profile::access& each : launch.accesses) accesses.push_back(describe(each));
   for (const profile::instruction& each : launch.removed) add(removed.emplace_back(describe(each)), each.at);
+  object["predicted"] = describe(launch.timing, actual_demand(demand_of(launch), launch));
   object["totals"] = std::move(totals);
   object["estimated_totals"] = std::move(estimated);
   object["accesses"] = std::move(accesses);
@@ -96,14 +118,19 @@ value describe(const profile::launch& launch) {
 value describe(const rules::finding& finding, rules::source_files& sources) {
   value object;
   object["rule"] = finding.broken->name;
-  object["severity"] = name_of(finding.said.level);
+  object["severity"] = name_of(finding.level);
   object["kernel"] = finding.launch->kernel;
-  add_place(object, *finding.access);
-  const std::string_view source = sources.line(finding.access->at.file, finding.access->at.line);
+  add_place(object, finding.at, *finding.access);
+  value& others = object["also_at"] = value::array();
+  for (const profile::location& at : finding.also_at) add(others.emplace_back(), at);
+  const std::string_view source = sources.line(finding.at.file, finding.at.line);
   object["source"] = or_null(!source.empty(), source);
   object["what"] = finding.said.what;
   object["why"] = finding.said.why;
   object["fix"] = finding.said.fix;
+  object["gain"] = gain_text(finding);
+  object["speedup"] = std::round(finding.speedup * 100) / 100;
+  object["full_gpu_speedup"] = std::floor(finding.full_gpu_speedup * 100) / 100;
   return object;
 }
 
@@ -156,6 +183,8 @@ void write_members(const report& shown, rules::source_files& sources, const laun
 std::string outcome_members(const support::run_outcome& outcome) {
   value faults = value::array(), refusals = value::array();
   for (const auto& each : outcome.stops) faults.push_back(describe(each));
+  for (const std::string& each : outcome.bad_reads)
+    faults.push_back(describe(support::run_outcome::stopped_process{support::exit_status::fault, each}));
   for (const auto& [launch, count] : outcome.refusals) refusals.push_back(describe(launch, count));
   return fmt::format(R"("faults":{},"refused_launches":{},"interrupted":{})", dump(faults), dump(refusals),
                      outcome.interrupt != 0);
@@ -171,7 +200,10 @@ void html(const report& shown, rules::source_files& sources, const text_sink& wr
   const auto note_files = [&](const profile::launch& launch) {
     for (const profile::access& each : launch.accesses) paths.insert(each.at.file);
   };
-  for (const rules::finding& each : shown.findings) note_files(*each.launch);
+  for (const rules::finding& each : shown.findings) {
+    note_files(*each.launch);
+    paths.insert(each.at.file);
+  }
 
   // A benchmark's hundreds of equal launches would make the page huge.
   constexpr std::size_t launches_of_a_kernel = 20;
@@ -193,8 +225,17 @@ void html(const report& shown, rules::source_files& sources, const text_sink& wr
   write_members(shown, sources, is_early, write_data);
   value files = value::object();
   for (const std::string& path : paths) files[path] = sources.lines(path);
-  write_data(fmt::format(R"(,"launches_recorded":{},"remarks":{},"sources":{}}})", shown.launches,
-                         dump(closing_remarks(shown.outcome)), dump(files)));
+  value kernels = value::array(), limits;
+  for (const kernel_view& each : shown.kernels) {
+    const std::string& name = each.launch->kernel;
+    kernels.push_back(
+        {{"kernel", name}, {"name", shown.short_names.at(name)}, {"microseconds", microseconds(each.nanoseconds)}});
+  }
+  for (std::size_t i = 0; i < model::limit_names.size(); ++i)
+    limits[model::limit_names[i]] = limit_text(static_cast<model::limit>(i));
+  write_data(fmt::format(R"(,"launches_recorded":{},"kernels":{},"limits":{},"remarks":{},"sources":{}}})",
+                         shown.launches, dump(kernels), dump(limits), dump(closing_remarks(shown.outcome)),
+                         dump(files)));
   write(page.substr(page.find(marker) + marker.size()));
 }
 

@@ -1,8 +1,10 @@
 // The formats of a report. They show what the profile and the rules worked out, and count nothing themselves.
 #pragma once
 
+#include <set>
+
 #include "profile/journal.hpp"
-#include "rules/findings.hpp"
+#include "render/words.hpp"
 #include "support/outcome.hpp"
 
 namespace warpmem::render {
@@ -10,7 +12,11 @@ namespace warpmem::render {
 // The launch that stands for a kernel: that of its worst finding, or else its first.
 struct kernel_view {
   std::shared_ptr<const profile::launch> launch;
+  // Over all its launches.
   std::size_t launches = 0;
+  double nanoseconds = 0, dram_bytes = 0;
+  std::array<double, model::limit_names.size()> time_by_limit{};
+  std::set<std::string> doubts{}, remarks{};
 };
 
 struct report {
@@ -20,19 +26,23 @@ struct report {
   profile::journal& journal;
   support::run_outcome outcome;
   std::size_t launches = 0;
-  std::vector<kernel_view> kernels;  // in the order of their first launches
+  std::vector<kernel_view> kernels;                // in the order of their first launches
+  std::map<std::string, std::string> short_names;  // of the kernels
   std::vector<rules::finding> findings;
 };
 
 struct terminal_style {
   bool colour = false;
   bool show_ptx = false;
+  bool show_tables = false;  // and every kernel
+  bool show_notes = false;
 };
 
 std::string terminal(const report& shown, rules::source_files& sources, const terminal_style& style);
 // These give their text in parts, since a report of many launches is larger than the memory that it should take.
 using text_sink = std::function<void(std::string_view)>;
 void json(const report& shown, rules::source_files& sources, const text_sink& write);
+void sarif(const report& shown, rules::source_files& sources, const text_sink& write);
 void html(const report& shown, rules::source_files& sources, const text_sink& write);
 
 // Whether a file that starts so is a report of the tool's.

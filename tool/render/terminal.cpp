@@ -1,182 +1,159 @@
-#include <algorithm>
-#include <filesystem>
+// The terminal's report: a line for each kernel, and then what to mend.
+#include "render/terminal.hpp"
 
-#include "render/report.hpp"
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
 #include "support/printable.hpp"
 
 namespace warpmem::render {
 namespace {
 
-using support::printable;
+constexpr std::size_t label_width = 9, most_kernels = 15, most_names = 3, most_other_lines = 8;
 
-constexpr std::size_t columns = 100;
-constexpr const char *bold = "1", *faint = "2", *yellow = "1;33", *cyan = "1;36", *blue = "1;34";
-
-std::string grouped(std::uint64_t number) {
-  std::string text = std::to_string(number);
-  for (std::size_t at = text.size(); at > 3;) text.insert(at -= 3, ",");
-  return text;
+std::string list_of(std::vector<std::string> items, std::size_t most) {
+  const std::size_t more = items.size() - std::min(items.size(), most);
+  items.resize(items.size() - more);
+  return fmt::format("{}{}", fmt::join(items, ", "), more != 0 ? fmt::format(" and {} more", more) : "");
 }
 
-// Template names and generated lines can run to thousands of characters. The JSON has them whole.
-std::string excerpt(std::string_view text) {
-  constexpr std::size_t limit = 2 * columns;
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  if (text.size() <= limit) return printable(text);
-  std::size_t end = limit;
-  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
-  return printable(text.substr(0, end)) + "...";
+std::string launches_text(std::size_t count) {
+  return fmt::format("{} launch{}", grouped(count), count == 1 ? "" : "es");
 }
 
-std::string place(const profile::location& at) {
-  if (at.line == 0) return "unknown line";
-  std::error_code ignored;
-  const std::filesystem::path path = std::filesystem::path(at.file).lexically_normal();
-  const std::string relative = path.lexically_relative(std::filesystem::current_path(ignored));
-  return fmt::format("{}:{}", printable(relative.empty() || relative.starts_with("..") ? path.string() : relative),
-                     at.line);
-}
-
-std::string extent(const std::array<std::uint32_t, 3>& size) {
-  if (size[2] != 1) return fmt::format("{},{},{}", size[0], size[1], size[2]);
-  return size[1] != 1 ? fmt::format("{},{}", size[0], size[1]) : std::to_string(size[0]);
-}
-
-std::string wrapped(std::string_view text, std::size_t indent) {
-  std::string result;
-  while (indent + text.size() > columns) {
-    const std::size_t space = text.rfind(' ', columns - indent);
-    if (space == std::string_view::npos) break;
-    result += fmt::format("{}\n{:{}}", text.substr(0, space), "", indent);
-    text.remove_prefix(space + 1);
-  }
-  return result.append(text);
-}
-
-std::string machine_form(const profile::instruction& instruction) {
-  if (instruction.widths.empty()) return "merged or removed by ptxas";
-  std::string widths;
-  for (const std::uint32_t width : instruction.widths) {
-    if (width != 0) widths += fmt::format("{}{} B", widths.empty() ? "" : " + ", width);
-  }
-  return fmt::format("{}{}{}", widths, widths.empty() ? "" : ", ",
-                     rules::amount(instruction.traffic.requests, "request"));
-}
-
-class writer {
+class report_writer {
  public:
-  writer(rules::source_files& sources, const terminal_style& style) : sources_(sources), style_(style) {}
+  report_writer(const report& shown, rules::source_files& sources, const terminal_style& style)
+      : shown_(shown), sources_(sources), style_(style) {}
 
-  void kernel(const kernel_view& view) {
-    const profile::launch& launch = *view.launch;
-    text_ += fmt::format("\n{}\n  launch {}", paint(bold, excerpt(launch.kernel)), launch.index);
-    if (view.launches > 1) text_ += fmt::format(" (one of {})", view.launches);
-    text_ +=
-        fmt::format(": grid {}, block {}, {}", extent(launch.grid), extent(launch.block), printable(launch.target));
-    const profile::resources& compiled = launch.compiled;
-    if (compiled.is_known)
-      text_ += fmt::format(", {} registers, {} B stack frame", compiled.registers, compiled.stack_frame);
-    if (compiled.spill_stores != 0) {
-      text_ += fmt::format(", spills of {} B stored and {} B loaded", compiled.spill_stores, compiled.spill_loads);
-    }
-    text_ += '\n';
-    if (launch.is_sampled)
-      remark(fmt::format("Sampled: the figures cover {} of the grid.", rules::amount(launch.blocks_run, "block")));
-    if (!launch.completed) remark("The launch stopped early, so the figures are incomplete.");
-    for (const std::string& each : launch.remarks) remark(each);
-    traffic(launch);
-  }
-
-  void finding(const rules::finding& each) {
-    const profile::access& access = *each.access;
-    const char* colour = each.said.level == rules::severity::warning ? yellow : cyan;
-    text_ += fmt::format("\n{} {} {} [{}]\n", paint(bold, place(access.at) + ":"),
-                         paint(colour, fmt::format("{}:", name_of(each.said.level))), paint(bold, each.said.what),
-                         each.broken->name);
-    const std::string_view source = sources_.line(access.at.file, access.at.line);
-    if (!source.empty())
-      text_ += fmt::format("{} {}\n", paint(blue, fmt::format("{:>6} |", access.at.line)), excerpt(source));
-    label("in", excerpt(each.launch->kernel));
-    for (const profile::location& call : access.inlined_into) label("from", place(call));
-    label("why", wrapped(each.said.why, label_width));
-    label("fix", wrapped(each.said.fix, label_width));
-    if (!access.doubt.empty()) label("note", fmt::format("These figures are estimates: {}.", access.doubt));
-  }
-
-  std::string finish(const report& shown) {
-    const auto warnings = static_cast<std::size_t>(std::ranges::count(
-        shown.findings, rules::severity::warning, [](const rules::finding& each) { return each.said.level; }));
-    const std::size_t launches = shown.launches;
-    text_ += fmt::format("\nwarpmem: {} and {} in {} launch{} of {}.", rules::amount(warnings, "warning"),
-                         rules::amount(shown.findings.size() - warnings, "note"), launches, launches == 1 ? "" : "es",
-                         rules::amount(shown.kernels.size(), "kernel"));
-    if (!shown.findings.empty()) text_ += fmt::format(" For more: warpmem rules {}", shown.findings[0].broken->name);
-    if (shown.outcome.status != 0)
-      text_ += fmt::format("\nwarpmem: the program ended with status {}.", shown.outcome.status);
-    return std::move(text_ += '\n');
+  std::string write() {
+    overview();
+    for (const kernel_view& each : shown_.kernels)
+      text_ += style_.show_tables ? traffic_table(each, sources_, style_) : "";
+    findings();
+    closing();
+    return std::move(text_);
   }
 
  private:
-  static constexpr std::size_t label_width = 9;
+  [[nodiscard]] std::string name_of_kernel(const profile::launch& launch) const {
+    return excerpt(shown_.short_names.at(launch.kernel));
+  }
 
-  [[nodiscard]] std::string paint(const char* code, const std::string& text) const {
-    return style_.colour ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : text;
+  void overview() {
+    if (shown_.kernels.empty()) return;
+    std::vector<kernel_view> kernels = shown_.kernels;
+    std::ranges::stable_sort(kernels, std::greater{}, &kernel_view::nanoseconds);
+    double all = 0, left = 0;
+    for (const kernel_view& each : kernels) all += each.nanoseconds;
+    const std::size_t listed = style_.show_tables || kernels.size() <= most_kernels + 1 ? kernels.size() : most_kernels;
+    std::size_t width = std::string_view("kernel").size();
+    for (std::size_t i = 0; i < listed; ++i) width = std::max(width, name_of_kernel(*kernels[i].launch).size());
+
+    std::string card = kernels[0].launch->timing.card;
+    std::ranges::transform(card, card.begin(), [](unsigned char each) { return std::toupper(each); });
+    text_ += fmt::format("\n{}\n", paint(style_, bold,
+                                         fmt::format("Predicted for the {}: {} in {}", card, duration(all),
+                                                     launches_text(shown_.launches))));
+    text_ += paint(style_, faint,
+                   fmt::format("  {:<{}}{:>10}{:>10}{:>7}{:>11}  {}", "kernel", width, "launches", "time", "share",
+                               "DRAM GB/s", "limit")) +
+             '\n';
+    for (const kernel_view& each : std::span(kernels).first(listed)) {
+      const auto limit =
+          static_cast<model::limit>(std::ranges::max_element(each.time_by_limit) - each.time_by_limit.begin());
+      text_ += fmt::format("  {:<{}}{:>10}{:>10}{:>6.0f}%{:>11}  {}\n", name_of_kernel(*each.launch), width,
+                           grouped(each.launches), (each.doubts.empty() ? "" : "~") + duration(each.nanoseconds),
+                           100 * each.nanoseconds / all, grouped(std::llround(each.dram_bytes / each.nanoseconds)),
+                           limit_text(limit));
+    }
+    for (const kernel_view& each : std::span(kernels).subspan(listed)) left += each.nanoseconds;
+    if (listed < kernels.size())
+      text_ += fmt::format("  and {} more, which take {}\n", kernels.size() - listed, duration(left));
+    remarks(kernels, listed);
+  }
+
+  // Each once, with the kernels that it is about unless that is all of them.
+  void remarks(const std::vector<kernel_view>& kernels, std::size_t listed) {
+    std::map<std::string, std::vector<std::string>> about;
+    for (std::size_t i = 0; i < kernels.size(); ++i) {
+      for (const std::string& each : kernels[i].remarks) about[each].push_back(name_of_kernel(*kernels[i].launch));
+      for (const std::string& each : kernels[i].doubts) {
+        if (i < listed) about[fmt::format("~ Unsure: {}.", each)].push_back(name_of_kernel(*kernels[i].launch));
+      }
+    }
+    for (const auto& [remark, names] : about) {
+      const std::string which = names.size() < kernels.size() ? fmt::format(" ({})", list_of(names, most_names)) : "";
+      text_ += fmt::format("  {}\n", paint(style_, yellow, wrapped(support::printable(remark) + which, 2)));
+    }
+  }
+
+  // A template or an inlined function has the same finding in each kernel, and is mended once.
+  void findings() {
+    std::vector<std::vector<const rules::finding*>> alike;
+    std::map<std::tuple<std::string, std::uint32_t, const rules::rule*, rules::severity, std::string>, std::size_t>
+        places;
+    for (const rules::finding& each : shown_.findings) {
+      if (each.level == rules::severity::note && !style_.show_notes) continue;
+      const std::string apart = each.at.line == 0 ? each.launch->kernel : each.said.fix;
+      const auto [entry, is_new] =
+          places.try_emplace({each.at.file, each.at.line, each.broken, each.level, apart}, alike.size());
+      (is_new ? alike.emplace_back() : alike[entry->second]).push_back(&each);
+    }
+    for (const auto& each : alike) finding(each);
+  }
+
+  void finding(const std::vector<const rules::finding*>& alike) {
+    const rules::finding& worst = *alike[0];
+    text_ += fmt::format("\n{} {} {} [{}]\n", paint(style_, bold, place(worst.at) + ":"),
+                         paint(style_, worst.level == rules::severity::warning ? yellow : cyan,
+                               fmt::format("{}:", name_of(worst.level))),
+                         paint(style_, bold, worst.said.what), worst.broken->name);
+    const std::string_view source = sources_.line(worst.at.file, worst.at.line);
+    if (!source.empty())
+      text_ += fmt::format("{} {}\n", paint(style_, blue, fmt::format("{:>6} |", worst.at.line)), excerpt(source));
+    std::vector<std::string> kernels, lines;
+    kernels.reserve(alike.size());
+    for (const rules::finding* each : alike) kernels.push_back(name_of_kernel(*each->launch));
+    lines.reserve(worst.also_at.size());
+    for (const profile::location& at : worst.also_at)
+      lines.push_back(at.file == worst.at.file ? fmt::format("line {}", at.line) : place(at));
+    label("in", list_of(kernels, most_names));
+    for (const profile::location& call : worst.access->inlined_into) {
+      if (worst.at == worst.access->at) label("from", place(call));
+    }
+    if (!lines.empty()) label("also", list_of(lines, most_other_lines));
+    label("why", worst.said.why);
+    label("fix", worst.said.fix);
+    label("gain", gain_text(worst));
+    if (!worst.access->doubt.empty())
+      label("note", fmt::format("These figures are estimates: {}.", worst.access->doubt));
   }
 
   void label(std::string_view name, const std::string& text) {
-    text_ += fmt::format("{} {}\n", paint(blue, fmt::format("{:>7}:", name)), text);
+    text_ += fmt::format("{} {}\n", paint(style_, blue, fmt::format("{:>7}:", name)), wrapped(text, label_width));
   }
 
-  void remark(const std::string& text) { text_ += fmt::format("  {}\n", paint(yellow, printable(text))); }
-
-  void traffic(const profile::launch& launch) {
-    struct line {
-      std::vector<const profile::access*> accesses;
-      std::vector<const profile::instruction*> removed;
-    };
-    std::map<profile::location, line> lines;
-    for (const profile::access& each : launch.accesses) lines[{each.at.file, each.at.line}].accesses.push_back(&each);
-    for (const profile::instruction& each : launch.removed) {
-      if (style_.show_ptx) lines[{each.at.file, each.at.line}].removed.push_back(&each);
+  void closing() {
+    const auto warnings =
+        static_cast<std::size_t>(std::ranges::count(shown_.findings, rules::severity::warning, &rules::finding::level));
+    const std::size_t notes = shown_.findings.size() - warnings;
+    text_ += fmt::format("\nwarpmem: {} and {} in {} of {}.", rules::amount(warnings, "warning"),
+                         rules::amount(notes, "note"), launches_text(shown_.launches),
+                         rules::amount(shown_.kernels.size(), "kernel"));
+    if (warnings != 0 || (notes != 0 && style_.show_notes))
+      text_ += fmt::format(" For more: warpmem rules {}", shown_.findings[0].broken->name);
+    if (!style_.show_tables && shown_.launches != 0) {
+      text_ += fmt::format("\nwarpmem: --verbose shows {}each line's traffic.",
+                           notes != 0 && !style_.show_notes ? "the notes and " : "");
     }
-    if (lines.empty()) return remark("No memory accesses.");
-    text_ += paint(faint, fmt::format("{:26}{:>5}{:>14}{:>13}{:>18}{:>18}", "", "width", "requests", "each", "ideal",
-                                      "distinct sectors"));
-    text_ += '\n';
-    std::vector<std::string_view> doubts;
-    for (const auto& [at, each] : lines) {
-      text_ += fmt::format("  {} {}\n", paint(blue, place(at) + " |"), excerpt(sources_.line(at.file, at.line)));
-      for (const profile::access* access : each.accesses) {
-        row(*access);
-        if (!access->doubt.empty() && std::ranges::count(doubts, access->doubt) == 0)
-          doubts.emplace_back(access->doubt);
-      }
-      for (const profile::instruction* instruction : each.removed) ptx(*instruction);
-    }
-    for (const std::string_view doubt : doubts) text_ += fmt::format("  ~ estimated: {}\n", doubt);
-  }
-
-  void row(const profile::access& access) {
-    const profile::counts& traffic = access.traffic;
-    std::string_view unit = unit_of(access.space);
-    if (traffic.cost == traffic.requests) unit.remove_suffix(unit.ends_with("sses") ? 2 : 1);
-    const std::string cost =
-        fmt::format("{:>13} {:<10}", (access.doubt.empty() ? "" : "~") + rules::mean(traffic.each(traffic.cost)), unit);
-    text_ +=
-        fmt::format("      {:<20}{:>5}{:>14}{}{:>7}", fmt::format("{} {}", name_of(access.space), name_of(access.kind)),
-                    access.width != 0 ? fmt::format("{} B", access.width) : "", grouped(traffic.requests),
-                    traffic.excess() != 0 ? paint(bold, cost) : cost, rules::mean(traffic.each(traffic.ideal)));
-    if (access.space == profile::memory_space::global) text_ += fmt::format("{:>18}", grouped(access.distinct_sectors));
-    text_ += '\n';
-    if (!style_.show_ptx) return;
-    for (const profile::instruction& each : access.instructions) ptx(each);
-  }
-
-  void ptx(const profile::instruction& instruction) {
-    text_ += paint(faint, fmt::format("        {:<56} // {}", excerpt(instruction.text), machine_form(instruction)));
+    if (shown_.outcome.status != 0)
+      text_ += fmt::format("\nwarpmem: the program ended with status {}.", shown_.outcome.status);
     text_ += '\n';
   }
 
+  const report& shown_;
   rules::source_files& sources_;
   terminal_style style_;
   std::string text_;
@@ -185,10 +162,7 @@ class writer {
 }  // namespace
 
 std::string terminal(const report& shown, rules::source_files& sources, const terminal_style& style) {
-  writer out(sources, style);
-  for (const kernel_view& each : shown.kernels) out.kernel(each);
-  for (const rules::finding& each : shown.findings) out.finding(each);
-  return out.finish(shown);
+  return report_writer(shown, sources, style).write();
 }
 
 }  // namespace warpmem::render

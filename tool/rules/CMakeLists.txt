@@ -1,6 +1,6 @@
 # `warpmem rules NAME` prints examples/NAME.cuh, which the tests check and the benchmarks time.
-set(rules bank-conflict divergent-constant local-memory misaligned-access narrow-access scattered-access
-          sequential-per-thread strided-access struct-access)
+set(rules bank-conflict contended-atomic divergent-constant idle-lanes local-memory misaligned-access narrow-access
+          repeated-access scattered-access sequential-per-thread small-blocks strided-access struct-access)
 foreach(rule IN LISTS rules)
   string(REPLACE - _ file ${rule})
   list(APPEND rule_sources ${file}.cpp)
@@ -10,5 +10,5 @@ foreach(rule IN LISTS rules)
 endforeach()
 file(CONFIGURE OUTPUT examples.inc CONTENT "@examples@" @ONLY)
 
-warpmem_module(rules SOURCES findings.cpp rule.cpp ${rule_sources} LINK warpmem_profile fmt::fmt)
+warpmem_module(rules SOURCES findings.cpp gain.cpp padding.cpp rule.cpp sources.cpp ${rule_sources} LINK warpmem_profile fmt::fmt)
 target_include_directories(warpmem_rules PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -4,13 +4,15 @@
 
 namespace warpmem::rules {
 
-extern const rule bank_conflict, divergent_constant, local_memory, misaligned_access, narrow_access, scattered_access,
-    sequential_per_thread, strided_access, struct_access;
+extern const rule bank_conflict, contended_atomic, divergent_constant, idle_lanes, local_memory, misaligned_access,
+    narrow_access, repeated_access, scattered_access, sequential_per_thread, small_blocks, strided_access,
+    struct_access;
 
 std::span<const rule* const> all() {
-  static constexpr std::array rules = {&local_memory,  &divergent_constant, &sequential_per_thread,
-                                       &struct_access, &strided_access,     &scattered_access,
-                                       &bank_conflict, &narrow_access,      &misaligned_access};
+  static constexpr std::array rules = {&local_memory,     &divergent_constant,    &contended_atomic, &repeated_access,
+                                       &idle_lanes,       &sequential_per_thread, &struct_access,    &strided_access,
+                                       &scattered_access, &bank_conflict,         &narrow_access,    &misaligned_access,
+                                       &small_blocks};
   return rules;
 }
 
@@ -29,7 +31,11 @@ std::string_view example_of(const rule& which) {
   return {};
 }
 
-const char* name_of(severity level) { return level == severity::warning ? "warning" : "note"; }
+std::string same_array(const profile::access& access) { return std::to_string(access.array.address); }
+
+std::uint64_t block_threads(const profile::launch& launch) {
+  return std::uint64_t{launch.block[0]} * launch.block[1] * launch.block[2];
+}
 
 bool is_global_transfer(const profile::access& access) {
   using enum profile::operation;
@@ -46,17 +52,33 @@ bool is_uncoalesced(const profile::access& access) {
          (traffic.each(traffic.cost) > 2 || access.neighbours.bytes == std::abs(access.spacing.stride));
 }
 
-bool is_slow_table(const profile::access& access) {
-  return access.traffic.each(access.traffic.cost) * std::max(access.neighbours.instructions / 2, 1U) >= 24;
+double uses_of_a_byte(const profile::access& access) {
+  return static_cast<double>(access.traffic.lanes * access.width) /
+         static_cast<double>(std::max<std::uint64_t>(access.distinct_sectors, 1) * model::sector_bytes);
 }
 
-bool wastes_many_sectors(const profile::access& access) { return access.traffic.each(access.traffic.excess()) >= 4; }
+bool walks_down_columns(const profile::access& access) {
+  return is_uncoalesced(access) && access.spacing.kind == model::spacing::form::regular &&
+         std::abs(access.spacing.stride) >= model::line_bytes;
+}
+
+bool has_swapped_axes(const profile::launch& launch) {
+  bool is_matrix = launch.block[1] > 1 || launch.grid[1] > 1;
+  for (const profile::access& each : launch.accesses) {
+    if (!is_global_transfer(each) || each.traffic.each(each.traffic.cost) <= 1) continue;
+    if (!walks_down_columns(each)) return false;
+    // A thread that has a row to itself writes one result beside its neighbour's.
+    is_matrix |= !is_write(each.kind) && uses_of_a_byte(each) >= 2;
+  }
+  return is_matrix && std::ranges::any_of(launch.accesses, [](const profile::access& each) {
+           return is_write(each.kind) && walks_down_columns(each);
+         });
+}
 
 bool is_table(const profile::access& access) {
   constexpr std::uint64_t largest_table = 16384;
   const std::uint64_t bytes = access.distinct_sectors * model::sector_bytes;
-  return !is_write(access.kind) && bytes <= largest_table &&
-         (bytes <= 256 || access.traffic.lanes * access.width >= 8 * bytes);
+  return !is_write(access.kind) && bytes <= largest_table && (bytes <= 256 || uses_of_a_byte(access) >= 8);
 }
 
 std::string mean(double value) {

@@ -24,6 +24,12 @@ const singular = {sectors: 'sector', wavefronts: 'wavefront', addresses: 'addres
 const place = at => at.file === null ? 'unknown line' : `${at.file}:${at.line}`;
 const figures = rows =>
   html('table', {class: 'figures'}, rows.map(([name, value]) => html('tr', {}, html('th', {}, name), html('td', {}, value))));
+const duration = microseconds =>
+  microseconds >= 1e6 ? `${number(microseconds / 1e6)} s` : microseconds >= 1e3 ? `${number(microseconds / 1e3)} ms` : `${number(microseconds)} µs`;
+function size(bytes) {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
+  return `${number(bytes / 1024 ** power)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
+}
 function groupBy(items, key) {
   const groups = new Map();
   for (const item of items) groups.set(key(item), [...groups.get(key(item)) ?? [], item]);
@@ -92,9 +98,38 @@ function localPicture(access) {
   return sectorPicture({space: 'local', width: 4, worst_request: interleaved});
 }
 
+// The bytes that go each way between the levels, as bands whose width follows their root. The level that bounds the
+// launch is marked.
+function flowPicture(launch) {
+  const time = launch.predicted;
+  const scale = launch.sampled ? launch.grid.reduce((a, b) => a * b) / launch.blocks_run : 1;
+  const used = writes => scale * launch.accesses
+    .filter(access => ['global', 'local'].includes(access.space) && /store|atomic/.test(access.operation) === writes)
+    .reduce((sum, access) => sum + 32 * access.ideal_sectors, 0);
+  const links = [[used(false), used(true)], [time.l2_read_bytes, time.l2_write_bytes], [time.dram_read_bytes, time.dram_write_bytes]];
+  const levels = [['Threads', ['issue', 'latency', 'blocks', 'launch', 'constant']], ['L1, shared', ['l1']], ['L2', ['l2', 'atomics']], ['DRAM', ['dram']]];
+  const [box, pitch, most] = [76, 188, Math.max(...links.flat(), 1)];
+  const band = (bytes, x, y, writes) => {
+    const half = bytes > 0 ? Math.max(12 * Math.sqrt(bytes / most), 1) : 0;
+    const [tail, tip] = writes ? [x, x + pitch - box] : [x + pitch - box, x];
+    const neck = tip + (writes ? -10 : 10);
+    return svg('g', {'data-bytes': bytes},
+      bytes > 0 && svg('path', {class: writes ? 'conflict' : 'lane', d: `M${tail} ${y - half}H${neck}v-3L${tip} ${y}L${neck} ${y + half + 3}v-3H${tail}Z`}),
+      svg('text', {x: x + (pitch - box) / 2, y: writes ? 92 : 14, 'text-anchor': 'middle'}, `${size(bytes)} ${writes ? 'written' : 'read'}`));
+  };
+  return svg('svg', {class: 'flow', viewBox: `0 0 ${3 * pitch + box + 2} 98`, role: 'img', 'aria-label': 'Bytes between the levels of memory'},
+    levels.map(([name, limits], i) => [
+      svg('rect', {class: limits.includes(time.limit) ? 'limit' : 'cell', x: i * pitch + 1, y: 18, width: box, height: 62, rx: 4}),
+      svg('text', {class: 'level', x: i * pitch + 1 + box / 2, y: 46, 'text-anchor': 'middle'}, name),
+      svg('text', {x: i * pitch + 1 + box / 2, y: 61, 'text-anchor': 'middle'}, duration(Math.max(...limits.map(limit => time.bounds[limit])))),
+    ]),
+    links.map(([read, written], i) => [band(read, i * pitch + box + 1, 33, false), band(written, i * pitch + box + 1, 65, true)]));
+}
+
 function findingCard(finding) {
   return html('div', {class: `finding ${finding.severity}`}, html('b', {}, `${finding.severity}: ${finding.rule}`),
-    html('p', {}, finding.what), html('p', {}, html('b', {}, 'Why: '), finding.why), html('p', {}, html('b', {}, 'Fix: '), finding.fix));
+    html('p', {}, finding.what), html('p', {}, html('b', {}, 'Why: '), finding.why), html('p', {}, html('b', {}, 'Fix: '), finding.fix),
+    html('p', {}, html('b', {}, 'Gain: '), finding.gain));
 }
 
 function showAccess(launch, access) {
@@ -115,7 +150,7 @@ function showAccess(launch, access) {
 const findingsOf = (launch, access) =>
   report.findings.filter(finding => report.launches[finding.launch] === launch && launch.accesses[finding.access] === access);
 
-function marginEntry(launch, access, chosen) {
+function accessButton(launch, access, chosen) {
   const unit = units[access.space];
   const each = total => number(total / access.requests);
   return html('button', {class: findingsOf(launch, access)[0]?.severity ?? '', 'aria-pressed': access === chosen,
@@ -134,10 +169,11 @@ function listing(launch, file, accesses, chosen) {
     for (let near = Math.max(line - context, 1); near <= Math.min(line + context, text.length); ++near) lines.add(near);
   }
   const rows = [...lines].sort((a, b) => a - b).map((line, index, sorted) => [
-    index > 0 && sorted[index - 1] !== line - 1 && html('tr', {}, html('td', {class: 'margin'}), html('td', {class: 'number'}, '⋮')),
+    index > 0 && sorted[index - 1] !== line - 1 && html('tr', {}, html('td', {class: 'number'}, '⋮')),
     html('tr', {class: byLine.has(line) ? 'busy' : ''},
-      html('td', {class: 'margin'}, (byLine.get(line) ?? []).map(access => marginEntry(launch, access, chosen))),
-      html('td', {class: 'number'}, String(line ?? '')), html('td', {class: 'text'}, text[line - 1] ?? '')),
+      html('td', {class: 'number'}, String(line ?? '')),
+      html('td', {}, html('div', {class: 'text'}, text[line - 1] ?? ''),
+        byLine.has(line) && html('div', {class: 'accesses'}, byLine.get(line).map(access => accessButton(launch, access, chosen))))),
   ]);
   return [html('h3', {}, file ?? 'Unknown lines'), html('table', {class: 'source'}, rows)];
 }
@@ -148,28 +184,30 @@ function showLaunch(launch, chosen) {
                    !launch.completed && 'The launch stopped early, so the figures are incomplete.'].filter(Boolean);
   const compiled = launch.registers === null ? '' : `, ${launch.registers} registers, ${launch.stack_frame_bytes} B stack frame, ` +
     `spills of ${launch.spill_store_bytes} B stored and ${launch.spill_load_bytes} B loaded`;
-  show('launch', html('h2', {}, launch.kernel),
+  const time = launch.predicted;
+  show('launch', html('h2', {title: launch.kernel}, report.kernels.find(({kernel}) => kernel === launch.kernel).name),
     html('p', {}, html('select', {'aria-label': 'Launch', onchange: event => choose(siblings[event.target.selectedIndex])},
       siblings.map(other => html('option', other === launch ? {selected: ''} : {},
         `launch ${other.index}: grid ${other.grid.join(' × ')}, block ${other.block.join(' × ')}`)))),
-    html('p', {class: 'faint'}, launch.target + compiled),
+    html('p', {}, html('b', {}, duration(time.microseconds)), ` on an ${time.gpu.toUpperCase()}. The limit: `, html('b', {}, report.limits[time.limit]), '.',
+      time.unsure !== null && ` This is unsure: ${time.unsure}.`),
+    flowPicture(launch),
     remarks.map(remark => html('p', {class: 'finding warning'}, remark)),
     report.findings.filter(finding => finding.kernel === launch.kernel).map(finding =>
       html('button', {class: `finding ${finding.severity}`, onclick: () => chooseFinding(finding)},
-        html('b', {}, finding.rule), finding.line === null ? ': ' : `, line ${finding.line}: `, finding.what)),
+        html('b', {}, finding.rule), finding.line === null ? ': ' : `, line ${finding.line}: `, finding.what, '. Mended: ', finding.gain, '.')),
     [...groupBy(launch.accesses, access => access.file)].map(([file, accesses]) => listing(launch, file, accesses, chosen)),
-    html('h3', {}, 'Totals'),
+    html('h3', {}, 'Totals'), html('p', {class: 'faint'}, launch.target + compiled),
     figures(Object.entries(launch.totals).map(([name, value]) =>
       [name.replaceAll('_', ' '), (launch.estimated_totals.includes(name) ? '~' : '') + number(value)])));
 }
 
 function showKernels(chosen) {
-  show('kernels', [...groupBy(report.launches, launch => launch.kernel)].map(([kernel, launches]) => {
+  show('kernels', [...report.kernels].sort((a, b) => b.microseconds - a.microseconds).map(({kernel, name, microseconds}) => {
     const findings = report.findings.filter(finding => finding.kernel === kernel);
     return html('button', {'aria-pressed': kernel === chosen.kernel, title: kernel,
-                           onclick: () => findings.length > 0 ? chooseFinding(findings[0]) : choose(launches[0])},
-      html('span', {class: 'name'}, kernel.replace(/^void /, '')),
-      findings.length > 0 ? badges(findings) : html('span', {class: 'faint'}, 'no findings'));
+                           onclick: () => findings.length > 0 ? chooseFinding(findings[0]) : choose(report.launches.find(launch => launch.kernel === kernel))},
+      html('span', {class: 'name'}, name), html('span', {class: 'faint'}, `${duration(microseconds)} `), badges(findings));
   }));
 }
 
