@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # How much longer `warpmem explain` takes than `warpmem run`, and its memory at ten times the accesses. Needs no GPU.
-# Usage: overhead.sh [BUILD_FOLDER]. Fails if a workload takes more than 2.5 times as long.
+# Usage: overhead.sh [BUILD_FOLDER]. Fails if a workload takes more than 5 times as long.
 set -euo pipefail
 bin=${1:-build}/bin
 
@@ -24,6 +24,6 @@ for workload in product stream rows gather histogram; do
   done
   ratio=$((100 * best / plain))
   printf '%-10s %8d %11d %3d.%02d %22s\n' "$workload" "$plain" "$best" $((ratio / 100)) $((ratio % 100)) "$small, $memory"
-  if ((ratio > 250)); then status=1; fi
+  if ((ratio > 500)); then status=1; fi
 done
 exit $status

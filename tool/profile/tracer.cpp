@@ -63,6 +63,12 @@ inline void tracer::line_list::add(std::uint64_t number, std::uint32_t words) {
   }
 }
 
+void tracer::line_list::merge(std::uint64_t number, std::uint32_t words) {
+  line_part* const earlier = std::ranges::find(parts.data(), parts.data() + count, number, &line_part::number);
+  if (earlier == parts.data() + count) parts[count++] = {number, 0};
+  earlier->words |= words;
+}
+
 inline tracer::warp_state& tracer::enter(warp_id from) {
   if (current_ == nullptr || current_id_ != from.block) {
     current_id_ = from.block;
@@ -84,15 +90,11 @@ void tracer::add_global(std::uint32_t site, operation kind, warp_id from, std::u
   warp_state& warp = enter(from);
   const std::uint64_t first_sector = first / model::sector_bytes;
   const bool writes = is_write(kind);
-  // The sectors of a line need not follow each other. Lanes that keep to a few lines often go back and forth.
-  constexpr unsigned searched_lines = 8;
   line_list lines;
   for (unsigned i = 0; i < shape.sectors.count; ++i) {
-    const std::uint64_t sector = first_sector + shape.sectors.values[i], number = sector / sectors_a_line;
+    const std::uint64_t sector = first_sector + shape.sectors.values[i];
     const std::uint32_t words = (writes ? shape.words[i] : 0xffU) << sector % sectors_a_line * 8;
-    line_part* const end = lines.parts.data() + (shape.is_irregular && lines.count <= searched_lines ? lines.count : 0);
-    line_part* const earlier = std::ranges::find(lines.parts.data(), end, number, &line_part::number);
-    earlier != end ? static_cast<void>(earlier->words |= words) : lines.add(number, words);
+    shape.revisits_lines ? lines.merge(sector / sectors_a_line, words) : lines.add(sector / sectors_a_line, words);
   }
   const unsigned tag_cycles = shape.is_irregular ? (lines.count * cycles_of_32_irregular_tags + 31) / 32
                                                  : (lines.count + tags_a_cycle - 1) / tags_a_cycle;
@@ -176,9 +178,7 @@ void tracer::add_local(std::uint32_t site, bool is_store, warp_id from, const mo
   model::for_each_lane(request.active, [&](unsigned lane) {
     const std::uint64_t number =
         first_local_line + stack * stack_words + request.addresses[lane] / model::bank_bytes % stack_words;
-    line_part* const end = first_words.parts.data() + first_words.count;
-    line_part* const earlier = std::ranges::find(first_words.parts.data(), end, number, &line_part::number);
-    earlier != end ? static_cast<void>(earlier->words |= 1U << lane) : first_words.add(number, 1U << lane);
+    first_words.merge(number, 1U << lane);
   });
   const line_use use = is_store ? line_use::store : line_use::load;
   advance(site, use, warp);
@@ -236,9 +236,11 @@ void tracer::record(std::uint32_t site, memory_space space, line_use use, const 
   const unsigned level = std::max(trace.level, settings_.least_level->load(std::memory_order_relaxed));
   const std::uint64_t step =
       std::min<std::uint64_t>(warp.clock / ticks_a_trip, (1 << model::line_request::step_bits) - 1);
-  for (unsigned i = 0; i < lines.count; ++i) {
+  // First as a mask, since a branch for each line would be mispredicted.
+  model::lane_mask sampled = 0;
+  for (unsigned i = 0; i < lines.count; ++i) sampled |= model::lane_mask{model::is_sampled(lines.parts[i].number, level)} << i;
+  for (const unsigned i : executor::lanes_of{sampled}) {
     const auto& [number, words] = lines.parts[i];
-    if (!model::is_sampled(number, level)) continue;
     const auto is_beside = [&](unsigned other) {
       return other < lines.count && lines.parts[other].number - number + 1 <= 2;
     };

@@ -3,6 +3,7 @@
 #include <cuda_fp16.h>
 
 #include <cstring>
+#include <vector>
 
 #include "../timing.cuh"
 
@@ -40,8 +41,8 @@ class suite {
  public:
   static constexpr size_t array_bytes = 256 * size_t{mega}, key_count = 16 * mega;
 
-  // An argument chooses the launches whose name contains it.
-  suite(int argc, char** argv) : filter_(argc > 1 ? argv[1] : "") {
+  // Arguments choose the launches whose name contains one of them.
+suite(int argc, char** argv) : filters_(argv + 1, argv + argc) {
     for (float** each : {&a, &b, &c}) {
       check(cudaMalloc(each, array_bytes));
       check(cudaMemset(*each, 0x3c, array_bytes));
@@ -52,7 +53,8 @@ class suite {
 
   template <class... Parameters, class... Arguments>
   void run(const char* name, void (*kernel)(Parameters...), dim3 grid, dim3 block, Arguments... arguments) const {
-    if (std::strstr(name, filter_) == nullptr) return;
+    const auto is_in_name = [&](const char* filter) { return std::strstr(name, filter) != nullptr; };
+if (!filters_.empty() && std::none_of(filters_.begin(), filters_.end(), is_in_name)) return;
     kernel<<<grid, block>>>(as<Parameters>(arguments)...);
     check(cudaGetLastError());
     check(cudaDeviceSynchronize());
@@ -72,5 +74,5 @@ class suite {
     }
   }
 
-  const char* filter_;
+  std::vector<const char*> filters_;
 };

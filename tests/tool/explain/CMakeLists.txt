@@ -14,10 +14,14 @@ set_target_properties(test_program_explain_library PROPERTIES CUDA_ARCHITECTURES
 target_link_libraries(test_program_explain_library PRIVATE warpmem::warpmem)
 
 warpmem_test_program(explain_launches programs/launches.cu)
+warpmem_test_program(explain_caches programs/caches.cu)
+warpmem_test_program(explain_held_out ${PROJECT_SOURCE_DIR}/benchmarks/explain/accuracy/held_out.cu)
 
 warpmem_test(explain_test
-  SOURCES command_test.cpp library_test.cpp lone_kernel_test.cpp programs_test.cpp report_file_test.cpp supervision_test.cpp
+  SOURCES command_test.cpp compare_test.cpp library_test.cpp lone_kernel_test.cpp prediction_test.cpp programs_test.cpp
+          report_file_test.cpp supervision_test.cpp
   LINK nlohmann_json::nlohmann_json
-  NEEDS warpmem test_program_explain_fixes test_program_explain_launches test_program_explain_library test_program_explain)
+  NEEDS warpmem test_program_explain_fixes test_program_explain_launches test_program_explain_library test_program_explain
+        test_program_explain_caches test_program_explain_held_out)
 # Most of each file's time would go to nlohmann-json.
 set_target_properties(explain_test PROPERTIES UNITY_BUILD ON)

@@ -40,15 +40,15 @@ TEST(Explain, FailsOnTheLevelAskedFor) {
 
 TEST(Explain, FiltersAndSamples) {
   const explained result =
-      explain({program(), "--only", "shift", "--only", "spaced", "--launches", "2", "--sample-blocks", "10"});
+      explain({program(), "--only", "shift", "--only", "spaced", "--launches", "2", "--sample-blocks", "3"});
   std::vector<int> indices;
   for (const json& launch : result.report.at("launches")) {
     indices.push_back(launch.at("index"));
     EXPECT_EQ(launch.at("sampled"), true);
-    EXPECT_EQ(launch.at("totals").at("global_store_requests"), 10);
+    EXPECT_EQ(launch.at("totals").at("global_store_requests"), 30);
   }
   EXPECT_EQ(indices, (std::vector{0, 1, 3}));
-  EXPECT_THAT(result.err, HasSubstr("Sampled: the figures cover 10 blocks"));
+  EXPECT_THAT(result.err, HasSubstr("Sampled: the figures cover 3 blocks"));
 }
 
 TEST(Explain, ReportsTheLaunchesBeforeACrash) {
@@ -58,6 +58,14 @@ TEST(Explain, ReportsTheLaunchesBeforeACrash) {
   EXPECT_EQ(faulted.status, 121);
   ASSERT_EQ(faulted.report.at("launches").size(), 6);
   EXPECT_EQ(faulted.report["launches"][5].at("completed"), false);
+}
+
+TEST(Explain, LeadsWithTheKernelsAndKeepsNotesAndTablesForThoseWhoAsk) {
+  const std::string plain = explain({program()}).err;
+  EXPECT_THAT(plain, testing::ContainsRegex("^\nPredicted for the H100: [0-9.]+ us in 5 launches\n.*\n  shifted +3 +[0-9.]+ us +[0-9]+%"));
+  EXPECT_THAT(plain, testing::AllOf(HasSubstr("gain: about"), Not(HasSubstr(": note:")), Not(HasSubstr("distinct sectors"))));
+  EXPECT_THAT(explain({program(), "--verbose"}).err, testing::AllOf(HasSubstr(": note:"), HasSubstr("distinct sectors")));
+  EXPECT_THAT(explain({program(), "--fail-on", "note"}).err, testing::AllOf(HasSubstr(": note:"), Not(HasSubstr("distinct sectors"))));
 }
 
 TEST(Explain, ShowsPtxOnRequest) {

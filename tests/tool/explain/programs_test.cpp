@@ -74,13 +74,26 @@ TEST(Findings, AreThoseThatTheCommentsExpect) {
     const std::size_t at = std::min(lines[i].find("// warning: "), lines[i].find("// note: "));
     if (at != std::string::npos) expected.insert(std::to_string(i + 1) + lines[i].substr(at + 2));
   }
-  const explained result = explain_program("patterns");
+  const explained result = explain_program("patterns", {"--verbose"});
   for (const json& each : result.report.at("findings")) {
     found.insert(each.at("line").dump() + " " + each.at("severity").get<std::string>() + ": " +
                  each.at("rule").get<std::string>());
   }
   EXPECT_THAT(found, testing::ContainerEq(expected));
   EXPECT_THAT(result.err, testing::HasSubstr("3 loads of 4 bytes; 36 sectors a warp where 12 would do"));
+
+  const std::pair<const char*, const char*> advice[] = {
+      {"copied_parameter", "__grid_constant__"}, {"swapped", "Swap x and y"}, {"rows", "warpmem::fold"}, {"thin", "2 threads wide"},
+      {"own_tiles", "each of the 4 rows of its tile"}, {"large_structs", "64-byte struct"}, {"four_rows", "a pitch of 40 in place of 32"},
+      {"columns", "a pitch of 33 in place of 32"}, {"counts_in_memory", "counters in shared memory"}, {"everyone_adds", "let one lane"}};
+  for (const auto& [kernel, words] : advice) {
+    std::string said;
+    for (const json& each : result.report["findings"]) {
+      const std::string name = each.at("kernel");
+      if (name.find(std::string("::") + kernel + "(") != std::string::npos) said += each.dump();
+    }
+    EXPECT_THAT(said, testing::HasSubstr(words)) << kernel;
+  }
 }
 
 TEST(Findings, DoNotDependOnTheNumberOfThreads) {
@@ -99,7 +112,7 @@ TEST(Findings, EachRulesExampleBreaksItOnceAndItsFixDoesNot) {
   }
   for (const std::string& line : split(result.out, '\n'))
     expected.insert(line.substr(0, line.find(' ') + 1) + line.substr(0, line.find(':')));
-  EXPECT_EQ(expected.size(), 9);
+  EXPECT_EQ(expected.size(), 13);
   EXPECT_THAT(found, testing::ContainerEq(expected));
 }
 

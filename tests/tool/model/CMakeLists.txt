@@ -1,4 +1,4 @@
-warpmem_test(model_test SOURCES rewrite_test.cpp traffic_test.cpp LINK warpmem_model)
+warpmem_test(model_test SOURCES memory_test.cpp rewrite_test.cpp traffic_test.cpp LINK warpmem_model)
 set_target_properties(model_test PROPERTIES UNITY_BUILD ON)
 # In a conda environment, only nvcc's real folder has ptxas.
 file(REAL_PATH ${CUDAToolkit_NVCC_EXECUTABLE} nvcc)

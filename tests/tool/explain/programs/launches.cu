@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-__global__ void shifted(int* data) { data[blockIdx.x * 32 + threadIdx.x + 1] = 1; }
-__global__ void spaced(int* data) { data[(blockIdx.x * 32 + threadIdx.x) * 8] = 2; }
+__global__ void shifted(int* data) { data[blockIdx.x * 320 + threadIdx.x + 1] = 1; }
+__global__ void spaced(int* data) { data[(blockIdx.x * 320 + threadIdx.x) * 8] = 2; }
 __global__ void neighbours(int* data) {
   __shared__ int tile[64];
   tile[2 * threadIdx.x] = data[threadIdx.x];
@@ -34,13 +34,13 @@ int main(int argc, char** argv) {
     spaced<<<1, 32, 0, cudaStreamPerThread>>>(data);
     return 0;
   }
-  for (int round = 0; round < 3; ++round) shifted<<<100, 32>>>(data);
-  spaced<<<100, 32>>>(data);
+  for (int round = 0; round < 3; ++round) shifted<<<10, 320>>>(data);
+  spaced<<<10, 320>>>(data);
   neighbours<<<1, 32>>>(data);
   puts("launched");
   fflush(stdout);
   if (is("abort")) abort();
-  if (is("fault")) spaced<<<101, 32>>>(data);
+  if (is("fault")) spaced<<<11, 320>>>(data);
   for (int i = 0; is("refused") && i < 3; ++i) spaced<<<1, 2048>>>(data);
   for (int i = 0; is("many") && i < 20000; ++i) neighbours<<<1, 32>>>(data);
   if (is("hungry")) hungry<<<4, 1024>>>(data);

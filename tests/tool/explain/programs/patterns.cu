@@ -41,8 +41,8 @@ __global__ void triples(const float3* in, float* out) {
   out[id()] = v.x * v.y + v.z;
 }
 __global__ void pairs_on_two_lines(const float* in, float* out) {
-  const float real = in[2 * id()];           // note: struct-access
-  const float imaginary = in[2 * id() + 1];  // note: struct-access
+  const float real = in[2 * id()];  // note: struct-access
+  const float imaginary = in[2 * id() + 1];
   out[id()] = real * imaginary;
 }
 __global__ void large_structs(const block_of<16>* in, block_of<16>* out) {
@@ -124,6 +124,53 @@ __device__ __noinline__ float fetch(const float* in, int i) {
 }
 __global__ void through_calls(const float* in, float* out) { out[id()] = fetch(in, id()); }
 
+__global__ void everyone_adds(const float* in, float* out) {
+  atomicAdd(out, in[id()]);  // warning: contended-atomic
+}
+__global__ void one_lane_adds(const float* in, float* out) {
+  if (threadIdx.x % 32 == 0) atomicAdd(out, in[id() / 32]);
+}
+__global__ void counts_in_memory(const int* keys, float* out) {
+  atomicAdd(out + keys[id()] % 64 * 3, 1);  // warning: contended-atomic
+}
+__global__ void summed_in_memory(const float* in, float* out, int n) {
+  for (int i = 0; i < n; ++i) out[id()] += in[i];  // warning: repeated-access
+}
+__global__ void summed_apart(const float* __restrict__ in, float* __restrict__ out, int n) {
+  for (int i = 0; i < n; ++i) out[id()] += in[i];
+}
+__global__ void leader_copies(const float* in, float* out, int n) {
+  for (int i = 0; threadIdx.x == 0 && i < n; ++i) out[blockIdx.x * n + i] = in[blockIdx.x * n + i];  // warning: idle-lanes
+}
+__global__ void one_warp_blocks(const float* in, float* out) {  // warning: small-blocks
+  out[id()] = in[id()];
+}
+__device__ __noinline__ int member(const block_of<64>& from, int i) { return from.words[i]; }
+__global__ void copied_parameter(const block_of<64> table, int* out) {  // warning: local-memory
+  out[id()] = member(table, blockIdx.x);
+}
+__global__ void parameter_in_place(const __grid_constant__ block_of<64> table, int* out) { out[id()] = member(table, blockIdx.x); }
+__global__ void swapped(const float* a, const float* b, float* c, int n) {
+  float sum = 0;
+  for (int k = 0; k < n; ++k) sum += a[id() * n + k] * b[k * n + threadIdx.y];  // warning: strided-access
+  c[id() * n + threadIdx.y] = sum;
+}
+__global__ void thin(const float* in, float* out) {
+  out[threadIdx.y * 64 + id()] = in[threadIdx.y * 64 + id()];  // warning: strided-access
+}
+__global__ void own_tiles(float* out) {
+  for (int i = 0; i < 32; ++i) out[(threadIdx.y * 4 + i / 8) * 200 + threadIdx.x * 8 + i % 8] = i;  // warning: struct-access
+}
+// A warp spans four rows, so a pitch of 33 would not do.
+__global__ void four_rows(const float* in, float* out) {
+  __shared__ float tile[32][32];
+  for (int x = threadIdx.x; x < 32; x += 8) tile[threadIdx.y][x] = in[threadIdx.y * 8 + threadIdx.x];
+  __syncthreads();
+  float sum = 0;
+  for (int i = 0; i < 24; ++i) sum += tile[threadIdx.y][threadIdx.x + i];  // warning: bank-conflict
+  out[threadIdx.y * 8 + threadIdx.x] = sum;
+}
+
 __global__ void silenced(const float* in, float* out) {
   out[8 * id()] = 1;  // warpmem: allow(strided-access)
   out[8 * id() + 8192] = 2;  // warning: strided-access
@@ -162,6 +209,19 @@ int main() {
   constants<<<8, 128>>>(keys, out);
   indexed_array<<<8, 128>>>(keys, out, 21);
   through_calls<<<8, 128>>>(in, out);
+  everyone_adds<<<8, 128>>>(in, out);
+  one_lane_adds<<<64, 128>>>(in, out);
+  counts_in_memory<<<8, 128>>>(keys, out);
+  summed_in_memory<<<8, 128>>>(in, out, 37);
+  summed_apart<<<8, 128>>>(in, out, 37);
+  leader_copies<<<8, 128>>>(in, out, 101);
+  one_warp_blocks<<<33, 32>>>(in, out);
+  copied_parameter<<<8, 128>>>({}, (int*)out);
+  parameter_in_place<<<8, 128>>>({}, (int*)out);
+  swapped<<<2, dim3(32, 8)>>>(in, in, out, 64);
+  thin<<<32, dim3(2, 128)>>>(in, out);
+  own_tiles<<<1, dim3(16, 16)>>>(out);
+  four_rows<<<1, dim3(8, 32)>>>(in, out);
   silenced<<<8, 128>>>(in, out);
   check(cudaDeviceSynchronize());
 }
