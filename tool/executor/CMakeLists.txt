@@ -1,6 +1,6 @@
 set(machine
   access.cpp async_copies.cpp barriers.cpp block.cpp collectives.cpp data_type.cpp jumps.cpp launch.cpp mbarriers.cpp
-  memory.cpp observer_list.cpp report.cpp warp.cpp)
+  memory.cpp observer_list.cpp report.cpp tensor_map.cpp warp.cpp)
 set(lowering control_flow.cpp fusion.cpp loaded_module.cpp local_objects.cpp lower_kernel.cpp registers.cpp uses.cpp)
 set(instructions
   async_copy.cpp atomic.cpp bits.cpp compare.cpp control.cpp convert.cpp float.cpp half.cpp hints.cpp integer.cpp

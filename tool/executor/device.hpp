@@ -5,6 +5,7 @@
 #include "executor/lowering/loaded_module.hpp"
 #include "executor/machine/errors.hpp"
 #include "executor/machine/resources.hpp"
+#include "executor/machine/tensor_map.hpp"
 
 namespace warpmem::executor {
 

@@ -1,0 +1,1 @@
+# Tensor cores and tensor copies, against what an H100 printed.
