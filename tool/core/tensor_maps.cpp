@@ -9,8 +9,11 @@ using executor::tensor_map;
 
 constexpr unsigned first_with_tensor_maps = 90;
 
-bool can_hold_map(const CUtensorMap* map) {
-  return map != nullptr && reinterpret_cast<std::uintptr_t>(map) % tensor_map::alignment == 0;
+// The driver rounds down here, though a copy rounds up.
+bool fits_in_multiprocessor(const tensor_map& map) {
+  std::uint64_t bytes = map.element_bytes();
+  for (unsigned i = 0; i < map.rank(); ++i) bytes *= (map.box_last[i] + 1) / (map.skipped[i] + 1);
+  return bytes <= state().gpu.shared_bytes_per_multiprocessor;
 }
 
 // The driver numbers the floats in another order than PTX.
@@ -21,12 +24,6 @@ tensor_map::element tensor_element(CUtensorMapDataType type) {
   return static_cast<tensor_map::element>(type);
 }
 
-cudaError_t store_map(CUtensorMap* into, const tensor_map& map) {
-  if (map.problem() != nullptr) return cudaErrorInvalidValue;
-  std::memcpy(into, &map, sizeof map);
-  return cudaSuccess;
-}
-
 }  // namespace
 
 cudaError_t encode_tensor_map(CUtensorMap* made, CUtensorMapDataType type, cuuint32_t rank, void* address,
@@ -35,8 +32,8 @@ cudaError_t encode_tensor_map(CUtensorMap* made, CUtensorMapDataType type, cuuin
                               CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill) {
   if (state().gpu.architecture < first_with_tensor_maps) return cudaErrorNotSupported;
   const auto is_past = [](unsigned value, unsigned last) { return value > last; };
-  if (!can_hold_map(made) || sizes == nullptr || strides == nullptr || box == nullptr || steps == nullptr ||
-      rank == 0 || rank > tensor_map::max_rank || is_past(type, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32_FTZ) ||
+  if (made == nullptr || sizes == nullptr || strides == nullptr || box == nullptr || steps == nullptr || rank == 0 ||
+      rank > tensor_map::max_rank || is_past(type, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32_FTZ) ||
       is_past(interleave, CU_TENSOR_MAP_INTERLEAVE_32B) || is_past(swizzle, CU_TENSOR_MAP_SWIZZLE_128B) ||
       is_past(promotion, CU_TENSOR_MAP_L2_PROMOTION_L2_256B) ||
       is_past(fill, CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA)) {
@@ -56,15 +53,21 @@ cudaError_t encode_tensor_map(CUtensorMap* made, CUtensorMapDataType type, cuuin
     map.box_last[i] = box[i] - 1;
     map.skipped[i] = steps[i] - 1;
   }
-  return store_map(made, map);
+  if (map.problem() != nullptr || !fits_in_multiprocessor(map)) return cudaErrorInvalidValue;
+  // Like the driver, this does not need the alignment that the type promises.
+  std::memcpy(static_cast<void*>(made), &map, sizeof map);
+  return cudaSuccess;
 }
 
 cudaError_t replace_tensor_address(CUtensorMap* map, void* address) {
   if (state().gpu.architecture < first_with_tensor_maps) return cudaErrorNotSupported;
-  if (!can_hold_map(map)) return cudaErrorInvalidValue;
-  auto changed = std::bit_cast<tensor_map>(*map);
-  changed.address = reinterpret_cast<std::uint64_t>(address);
-  return store_map(map, changed);
+  const auto number = reinterpret_cast<std::uint64_t>(address);
+  if (map == nullptr || number == 0 || number % tensor_map::chunk_bytes != 0 ||
+      number >> tensor_map::address_bits != 0) {
+    return cudaErrorInvalidValue;
+  }
+  std::memcpy(reinterpret_cast<std::byte*>(map) + offsetof(tensor_map, address), &number, sizeof number);
+  return cudaSuccess;
 }
 
 }  // namespace warpmem::core

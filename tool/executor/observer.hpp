@@ -11,7 +11,7 @@
 
 namespace warpmem::executor {
 
-inline constexpr unsigned warp_size = 32;
+inline constexpr unsigned warp_size = 32, warpgroup_warps = 4;
 using lane_mask = std::uint32_t;
 
 struct extent {
@@ -132,6 +132,11 @@ struct memory_event {
   warp_registers* registers = nullptr;
   // The places of a store's elements, or of an atomic's result, value and replacement.
   const std::uint32_t* operands = nullptr;
+  // ldmatrix, stmatrix and wmma move a lane's bytes to or from other lanes. holders[lane * width + byte] is a position
+  // in the instruction's registers, taken as one array of each register's 32 lanes in turn. A store has that array in
+  // `held`.
+  const std::uint16_t* holders = nullptr;
+  const std::byte* held = nullptr;
 };
 
 // Some lanes of a warp at an instruction. The members are as in memory_event.
@@ -165,6 +170,39 @@ struct copy_event {
   bool is_to_shared = true;                 // from global memory; or else the other way
   bool has_read = true, has_written = true;
   std::uint32_t mbarrier = no_mbarrier;  // that it signals; with none, its thread has waited for it
+  std::uint32_t swizzle = 0;  // byte i of global memory's range goes with byte i ^ swizzle of shared memory's
+};
+
+// Where the elements of a matrix lie in an array of bytes.
+struct matrix_layout {
+  static constexpr unsigned block_columns = 8;
+
+  [[nodiscard]] std::size_t index(unsigned row, unsigned column) const {
+    return (column / strip_columns * rows + row) * strip_columns + column % strip_columns;
+  }
+  [[nodiscard]] std::uint32_t offset(unsigned row, unsigned column) const { return offsets[index(row, column)]; }
+
+  unsigned rows = 0, columns = 0, bits = 0;
+  unsigned strip_columns = 0;          // the offsets go through this many columns at a time
+  std::vector<std::uint32_t> offsets;  // in bits
+};
+
+struct matrix_operand {
+  static constexpr unsigned chunk_bytes = 16;
+
+  const matrix_layout* layout = nullptr;
+  const std::byte* bytes = nullptr;  // null if the product does not use it
+  // The bytes are registers, as for memory_event::holders, from this one of the instruction's sources on...
+  std::uint32_t first_source = 0;
+  std::span<const std::uint32_t> chunks{};  // ...or else these pieces of shared memory
+};
+
+// A warp is about to compute D = A * B + C, into the instruction's results. It gives no memory_event.
+struct product_event {
+  warp_event at;
+  matrix_operand a, b, c;
+  const matrix_layout* d = nullptr;
+  std::uint32_t serial = 0;  // of a wgmma in its warpgroup, from 1. Its C is in its results.
 };
 
 // What orders a launch's accesses, and what becomes of the values that they load. Threads are as for `observer`.
@@ -180,6 +218,9 @@ class execution_listener {
   virtual void fence(const warp_event& at) = 0;
   virtual void use_mbarrier(const warp_event& at, std::uint32_t address, mbarrier_use use) = 0;
   virtual void copy(unsigned worker, std::uint64_t block, const copy_event& done) = 0;
+  virtual void multiply(const product_event& product) = 0;
+  // A warp has waited for its warpgroup's wgmma up to this one.
+  virtual void finish_products(const warp_event& at, std::uint32_t serial) = 0;
   // The callee's local memory starts at `stack_offset`.
   virtual void call(const warp_event& at, std::uint32_t stack_offset) = 0;
   // printf reads an argument or a character.

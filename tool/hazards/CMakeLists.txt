@@ -1,7 +1,7 @@
 # What runs for each access repays optimisation. The rest runs once for a kernel, a transfer or a report.
 set(hot
-  block_checks.cpp block_order.cpp flags.cpp launch_checks.cpp lock_checks.cpp memory_marks.cpp race_finder.cpp record.cpp
-  taint.cpp value_tracker.cpp vector_clock.cpp)
+  block_checks.cpp block_copies.cpp block_order.cpp block_products.cpp flags.cpp launch_checks.cpp lock_checks.cpp
+  matrix_values.cpp memory_marks.cpp pending_products.cpp race_finder.cpp record.cpp taint.cpp value_tracker.cpp vector_clock.cpp)
 add_library(warpmem_hazards_hot OBJECT ${hot})
 target_link_libraries(warpmem_hazards_hot PRIVATE warpmem_ptx)
 target_compile_options(warpmem_hazards_hot PRIVATE ${warpmem_instruction_set} -fno-strict-aliasing $<$<CONFIG:Release>:-O2 -ftree-vectorize>)

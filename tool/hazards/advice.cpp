@@ -54,6 +54,10 @@ void advise_on_race(hazard& found, const conflict& pair, const place_table& plac
                            scope_of(pair)),
                fmt::format("add {} after reading the flag, before {}", fence, later));
   }
+  if (first.is_product) {
+    return say(found, "the second thread has not waited for the wgmma, or for a warp that has",
+               fmt::format("put a barrier or an mbarrier between wgmma.wait_group and {}", later));
+  }
   if (pair.old.shape == record::copy && is_one_block) {
     return say(found, "the second thread has not waited for the copy's mbarrier, or for a thread that has",
                "wait for the mbarrier before " + later);
@@ -96,10 +100,15 @@ void advise_on_kernel(hazard& found, const conflict& pair, const place_table& pl
                  fmt::format("the threads are in different blocks, and the access on {} has block scope",
                              line_of(found.places[first.is_block_scoped ? 0 : 1])),
                  "give it device scope, as atomicAdd has and atomicAdd_block has not");
-    case conflict::proxy:
-      return say(found, "a bulk copy goes through the async proxy, which barriers and ordinary fences do not order",
-                 fmt::format("add fence.proxy.async{} after {}, before the barrier that leads to the copy",
-                             pair.is_shared ? ".shared::cta" : "", line_of(found.places[0])));
+    case conflict::proxy: {
+      const bool is_product = places.traits(pair.fresh.place).is_product;
+      return say(
+          found,
+          fmt::format("{} goes through the async proxy, which barriers and ordinary fences do not order",
+                      is_product ? "a wgmma" : "a bulk copy"),
+          fmt::format("add fence.proxy.async{} after {}, before the barrier that leads to the {}",
+                      pair.is_shared ? ".shared::cta" : "", line_of(found.places[0]), is_product ? "wgmma" : "copy"));
+    }
     case conflict::non_coherent:
       return say(found, "a non-coherent load may get a stale value from its cache, whatever orders it after a write",
                  fmt::format("use an ordinary load on {}: no __ldg, no texture, and no const __restrict__ pointer",
@@ -156,6 +165,11 @@ void advise_on_unwritten(hazard& found, ptx::state_space space) {
     say(found, "new device memory may hold anything, though it often reads as zero",
         fmt::format("fill it before {}, with cudaMemset, a copy or a kernel", before));
   }
+}
+
+void advise_on_accumulator(hazard& found) {
+  say(found, "a wgmma writes its accumulators at any time until its group has been waited for",
+      "add wgmma.commit_group and wgmma.wait_group before " + line_of(found.places[1]));
 }
 
 void advise_on_barriers(hazard& found) {

@@ -11,6 +11,7 @@ void advise_on_kernel(support::hazard& found, const conflict& pair, const place_
 void advise_on_streams(support::hazard& found, const work& first, const work& second);
 void advise_on_host(support::hazard& found, const work& pending);
 void advise_on_unwritten(support::hazard& found, ptx::state_space space);
+void advise_on_accumulator(support::hazard& found);
 void advise_on_barriers(support::hazard& found);
 
 }  // namespace warpmem::hazards

@@ -28,6 +28,11 @@ void copy_masked(std::byte* to, const std::byte* from, byte_mask bytes) {
 class stored_values {
  public:
   stored_values(const memory_event& event, unsigned element_bytes) : width_(event.width) {
+    if (event.holders != nullptr) {
+      for (unsigned i = 0; i < std::bit_width(event.active) * width_; ++i) packed_[i] = event.held[event.holders[i]];
+      lanes_ = packed_.data();
+      return;
+    }
     const unsigned register_bytes = std::max(element_bytes, 4U);
     lanes_ = event.registers->values<std::byte>(event.operands[0]);
     if (width_ == register_bytes && width_ == element_bytes) return;
@@ -87,7 +92,8 @@ block_checks::block_checks(context& shared, kernel_facts& kernel, const executor
       shared_(shared_bytes),
       shadows_(shared),
       marks_(shared, shared_bytes, warps_of(launch)),
-      values_(kernel, marks_, *shared.reports, warps_of(launch)) {}
+      values_(kernel, marks_, *shared.reports, warps_of(launch)),
+      products_(kernel, *shared.reports, warps_of(launch)) {}
 
 void block_checks::start(serial block, std::span<std::byte> shared_memory) {
   shared_memory_ = shared_memory;
@@ -98,6 +104,7 @@ void block_checks::start(serial block, std::span<std::byte> shared_memory) {
   shared_.forget_all();
   marks_.clear();
   values_.start(block);
+  products_.start(block);
 }
 
 std::byte* block_checks::host_of(bool is_shared, std::uint64_t address, const record& by) {
@@ -142,6 +149,11 @@ void block_checks::visit_range(const access_plan& plan, std::uint64_t address, s
     made.bytes = bytes;
     visit(plan, line, made, values != nullptr ? as_line.data() : nullptr);
   });
+}
+
+void block_checks::visit_line(const access_plan& plan, std::uint32_t line, const record& piece) {
+  admit(access_class::other, line, line + line_bytes - 1);
+  races_.visit(plan, shared_.line(line), line, piece);
 }
 
 bool block_checks::check_pieces(const memory_event& event, const access_plan& plan, place_id place) {
@@ -213,19 +225,6 @@ void block_checks::access_local(const memory_event& event) {
   if (event.registers->is_traced) values_.store(event);
 }
 
-// A copy enters the history when it completes. Until then the executor guards its shared memory.
-void block_checks::issue_copy(const memory_event& event, place_id place) {
-  access_plan plan = plan_for(place, event.space == state_space::shared);
-  plan.records = false;
-  copy_places_[{event.site, bool{plan.traits.writes}}] = place;
-  record made = record_of(event.warp, place);
-  for (const unsigned lane : lanes_of{event.active}) {
-    made.lanes = lane_bit(lane);
-    // The target of cp.async is checked with its values, when they are known.
-    if (event.kind != access_kind::async_write) visit_range(plan, event.addresses[lane], event.width, made);
-  }
-}
-
 void block_checks::access(const memory_event& event) {
   if (event.space == state_space::local) return access_local(event);
 
@@ -253,51 +252,6 @@ void block_checks::access(const memory_event& event) {
                 std::min<std::size_t>(event.width, sizeof word));
     return word;
   });
-}
-
-void block_checks::copy(const executor::copy_event& done) {
-  const bool signals = done.mbarrier != executor::copy_event::no_mbarrier;
-  record made = record_of(done.thread / warp_size, copy_places_.at({done.site, true}));
-  made.lanes = lane_bit(done.thread % warp_size);
-  made.bytes = 1;
-  const std::uint32_t signalled_at = signals ? order_.signal(done.mbarrier) : 0;
-  const auto enter = [&](bool writes, std::uint64_t address, std::uint32_t size, const std::byte* values) {
-    if (size == 0) return;
-    record own = made;
-    own.place = copy_places_.at({done.site, writes});
-    access_plan plan = plan_for(own.place, writes == done.is_to_shared);
-    // It is checked as its thread's access. What follows it must have waited for its mbarrier, if it has one.
-    plan.checks_proxy = false;
-    plan.records = !signals;
-    visit_range(plan, address, size, own, values);
-    if (!signals) return;
-    plan.records = true;
-    plan.checks = false;
-    visit_range(plan, address, size, {0, own.block, done.mbarrier, signalled_at, own.place, own.warp, record::copy});
-  };
-
-  const std::uint64_t in_global = done.is_to_shared ? done.source : done.target;
-  allocation_shadow* shadow = done.source_size != 0 ? &shadows_.at(in_global, made) : nullptr;
-  written_bytes* global = shadow != nullptr && shadow->written ? &*shadow->written : nullptr;
-  if (done.has_read) enter(false, done.source, done.source_size, nullptr);
-  if (done.has_written) {
-    std::array<std::byte, max_access_bytes> values{};
-    const bool has_values = !kernel_[done.site].traits.is_bulk && !context_.is_strict;
-    if (has_values && shadow != nullptr) std::memcpy(values.data(), shadow->host(in_global), done.source_size);
-    enter(true, done.target, done.size, has_values ? values.data() : nullptr);
-  }
-
-  if (done.is_to_shared) {
-    marks_.shared_written.copy(done.target, global, done.source, done.source_size);
-    marks_.shared_written.add_range(done.target + done.source_size, done.size - done.source_size);
-    marks_.forget_taints({state_space::shared, 0, done.target}, done.size);
-  } else if (done.has_read) {
-    if (global != nullptr) global->copy(done.target, &marks_.shared_written, done.source, done.size);
-    if (const taint* computed = marks_.find_computed(done.source, done.size)) {
-      context_.reports->report_use(order_.block(), computed->origin, {done.site, done.thread},
-                                   "use in a result that is stored");
-    }
-  }
 }
 
 void block_checks::reach_barrier(const executor::warp_event& at, unsigned number, bool waits, bool is_counted) {

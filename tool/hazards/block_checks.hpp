@@ -1,6 +1,7 @@
 // All the checks of one running block.
 #pragma once
 
+#include "hazards/pending_products.hpp"
 #include "hazards/race_finder.hpp"
 #include "hazards/shared_history.hpp"
 #include "hazards/value_tracker.hpp"
@@ -22,9 +23,14 @@ class block_checks {
   void fence(const executor::warp_event& at);
   void use_mbarrier(const executor::warp_event& at, std::uint32_t address, executor::mbarrier_use use);
   void copy(const executor::copy_event& done);
+  void multiply(const executor::product_event& product);
+  void finish_products(const executor::warp_event& at, std::uint32_t serial);
   void call(const executor::warp_event& at, std::uint32_t offset) { marks_.start_frame(at.warp, at.active, offset); }
   void print(const executor::warp_event& at, ptx::state_space space, std::uint64_t address, std::uint32_t size);
-  void step(const executor::warp_event& at) { values_.step(at); }
+  void step(const executor::warp_event& at) {
+    values_.step(at);
+    products_.step(at);
+  }
 
  private:
   struct first_waiter {
@@ -41,12 +47,17 @@ class block_checks {
 
   void access_local(const executor::memory_event& event);
   void issue_copy(const executor::memory_event& event, place_id place);
+  void issue_product_read(const executor::product_event& product, place_id place, std::span<const std::uint32_t> chunks,
+                          bool is_kept);
+  // Copies which bytes are written, or reports their use.
+  void copy_marks(const executor::copy_event& done, written_bytes* global);
   // These return whether the access reads an unwritten byte.
   bool access_shared(const executor::memory_event& event, const access_plan& plan, place_id place);
   bool check_pieces(const executor::memory_event& event, const access_plan& plan, place_id place);
   bool visit(const access_plan& plan, std::uint64_t line, const record& piece, const std::byte* values);
   void visit_range(const access_plan& plan, std::uint64_t address, std::uint32_t size, record made,
                    const std::byte* values = nullptr);
+  void visit_line(const access_plan& plan, std::uint32_t line, const record& piece);  // of shared memory
   shared_history::logged_access* admit(access_class kind, std::uint32_t first, std::uint32_t last);
   std::byte* host_of(bool is_shared, std::uint64_t address, const record& by);
 
@@ -64,6 +75,7 @@ class block_checks {
   shadow_cache shadows_;
   memory_marks marks_;
   value_tracker values_;
+  pending_products products_;
   std::map<std::pair<std::uint32_t, bool>, place_id> copy_places_;  // by site, of its last read and its last write
   std::array<std::optional<first_waiter>, 16> waiters_;             // by barrier
 };

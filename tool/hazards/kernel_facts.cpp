@@ -92,7 +92,8 @@ site_facts read_site(const instruction_site& site, std::uint32_t index, value_us
   };
   site_facts facts;
   for (const executor::lowered_instruction& lowered : site.lowered) facts.flows.push_back(flows.read(lowered, site));
-  if (!is({"ld", "ldu", "st", "atom", "red", "tex", "cp", "mbarrier", "membar", "fence", "bar", "barrier", "call"}) ||
+  if (!is({"ld", "ldu", "st", "atom", "red", "tex", "cp", "mbarrier", "membar", "fence", "bar", "barrier", "call",
+           "ldmatrix", "stmatrix", "wmma", "wgmma"}) ||
       facts.flows.empty()) {
     return facts;
   }
@@ -109,6 +110,11 @@ site_facts read_site(const instruction_site& site, std::uint32_t index, value_us
   } else if (is({"cp"})) {
     facts.traits = {.is_copy = true, .is_bulk = each.has("bulk")};
     facts.traits.is_in_toolkit = is_in_memcpy_async(lines);
+    facts.reduces = each.has("reduce");
+  } else if (is({"wgmma"})) {
+    facts.traits = {.is_copy = true, .is_bulk = true, .is_product = true};
+  } else if (is({"ldmatrix", "stmatrix", "wmma"})) {
+    facts.traits = {.writes = is({"stmatrix"}) || each.has("store")};
   } else if (is({"call"})) {
     facts.traits = {.is_in_toolkit = is_in_memcpy_async(lines)};
     // With -G, atomicAdd and the like are calls.
@@ -127,12 +133,12 @@ site_facts read_site(const instruction_site& site, std::uint32_t index, value_us
   }
   const bool reads_words =
       is({"ld"}) && !facts.traits.is_strong && facts.element_bytes * facts.flows.back().results.size() == 16;
-  facts.traits.may_overhang = (facts.traits.is_copy || reads_words) && is_warpmems(site, lines);
+  facts.traits.may_overhang = ((is({"cp"}) && facts.traits.is_copy) || reads_words) && is_warpmems(site, lines);
   return facts;
 }
 
 bool is_partial_barrier(const ptx::instruction& each) {
-  if (each.opcode != "bar" && each.opcode != "barrier") return each.opcode == "mbarrier";
+  if (each.opcode != "bar" && each.opcode != "barrier") return each.opcode == "mbarrier" || each.opcode == "wgmma";
   return each.operands.size() > (each.has("red") ? 3U : 1U);
 }
 
@@ -141,6 +147,7 @@ bool is_partial_barrier(const ptx::instruction& each) {
 kernel_facts::kernel_facts(const executor::launch_info& launch, place_table& places)
     : kernel_(*launch.kernel), sites_(launch.sites), places_(places), direct_(2 * sites_.size()) {
   is_toolkits = is_of_toolkit(kernel_);
+  is_debug = launch.module->is_debug();
   flow_reader flows;
   while (facts_.size() < sites_.size()) {
     const auto own = sites_.subspan(facts_.size(), sites_[facts_.size()].function->instructions.size());
@@ -149,7 +156,7 @@ kernel_facts::kernel_facts(const executor::launch_info& launch, place_table& pla
       const site_facts& made = facts_.emplace_back(read_site(own[i], i, uses, flows));
       const bool orders = made.acquires || made.releases;
       has_partial_barriers |= is_partial_barrier(*own[i].instruction);
-      if (own[i].instruction->opcode == "mbarrier" || own[i].instruction->opcode == "cp") {
+      if (own[i].instruction->opcode == "mbarrier" || own[i].instruction->opcode == "cp" || made.traits.is_product) {
         has_bulk_copies |= made.traits.is_bulk;
         continue;
       }
@@ -174,6 +181,7 @@ bool kernel_facts::has_barrier_between(const support::source_position& first, st
 access_traits kernel_facts::traits_of(std::uint32_t site, bool writes) const {
   access_traits traits = facts_[site].traits;
   traits.writes |= writes;
+  if (writes && facts_[site].reduces) traits.is_atomic = traits.is_strong = true;
   return traits;
 }
 

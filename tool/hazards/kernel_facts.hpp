@@ -16,6 +16,7 @@ struct site_facts {
   bool is_aligned_barrier = false;  // all threads must reach this very instruction
   bool waits = false;               // it reads a flag or a counter until that is right
   bool only_returns = false;        // it is up to the caller whether the result decides anything
+  bool reduces = false;             // a bulk copy whose write is an atomic update
   bool has_user_line = false;
   bool loads_lone_value = false;  // a scalar in the user's code, and not one of a struct's parts
   bool loads_float = false;
@@ -48,6 +49,7 @@ class kernel_facts {
   bool has_partial_barriers = false;  // mbarriers, or barriers with a number of threads
   bool has_bulk_copies = false;
   bool has_waits = false;
+  bool is_debug = false;     // built with -G
   bool is_toolkits = false;  // Thrust's or CUB's
   // Whether any two blocks, or two warps between block-wide barriers, are sure to be unordered.
   [[nodiscard]] bool is_plain() const { return !has_fences && !has_partial_barriers; }

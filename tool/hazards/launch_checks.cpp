@@ -71,6 +71,8 @@ class launch_checks final : public executor::observer, executor::execution_liste
   void copy(unsigned worker, std::uint64_t block, const executor::copy_event& done) override {
     of(worker, block).copy(done);
   }
+  void multiply(const executor::product_event& product) override { of(product.at).multiply(product); }
+  void finish_products(const warp_event& at, std::uint32_t serial) override { of(at).finish_products(at, serial); }
   void call(const warp_event& at, std::uint32_t stack_offset) override { of(at).call(at, stack_offset); }
   void print(const warp_event& at, ptx::state_space space, std::uint64_t address, std::uint32_t size) override {
     of(at).print(at, space, address, size);

@@ -27,7 +27,7 @@ struct access_traits {
   bool is_in_toolkit : 1 = false;  // it has no line of the user's, or it is cuda::memcpy_async
   bool is_transfer : 1 = false;    // a copy, a fill or a free that the host put in a stream
   bool may_overhang : 1 = false;   // warpmem reads whole 16-byte words, and discards what lies beside its range
-  bool unused : 1 = false;
+  bool is_product : 1 = false;     // wgmma's read of shared memory, which counts as a bulk copy's
 
   [[nodiscard]] bool is_like(access_traits other) const {
     return std::bit_cast<std::uint16_t>(*this) == std::bit_cast<std::uint16_t>(other);

@@ -261,7 +261,9 @@ byte_mask race_finder::check_other_work(const meeting& pair) {
 void race_finder::check_ordered(const meeting& pair, byte_mask bytes) {
   const access_traits own = pair.plan.traits, other = pair.old_traits;
   // The callers of cuda::memcpy_async are asked for no proxy fence.
-  if (own.is_bulk && !other.is_bulk && !own.is_in_toolkit && pair.plan.checks_proxy) {
+  // Nor do compilers put one between cp.async and wgmma.
+  const bool is_excused = own.is_in_toolkit || (own.is_product && other.is_copy && !context_.is_strict);
+  if (own.is_bulk && !other.is_bulk && !is_excused && pair.plan.checks_proxy) {
     const byte_mask unfenced =
         unordered(pair.old, pair.fresh, bytes, pair.plan.is_shared ? proxied_shared : proxied_global);
     if (unfenced != 0) context_.reports->report(describe(conflict::proxy, pair, unfenced));

@@ -38,6 +38,8 @@ std::vector<support::host_frame> frames_of(const std::vector<void*>& stack) {
 
 std::string action_of(access_traits traits, std::uint32_t width) {
   const char* verb = traits.writes ? "write" : "read";
+  if (traits.is_product) return "read by wgmma";
+  if (traits.is_copy && traits.is_atomic) return "update by a bulk reduction";
   if (traits.is_copy) return fmt::format("{} by {} copy", verb, traits.is_bulk ? "a bulk" : "an asynchronous");
   const char* manner = traits.is_atomic         ? "atomic "
                        : traits.is_volatile     ? "volatile "
@@ -202,6 +204,17 @@ void reporter::report_use(serial block, const unwritten_read& read, const thread
                         describe_memory(read.space, read.address)};
   advise_on_unwritten(found, read.space);
   held_back_uses_.emplace_back(read.place, std::move(found));
+}
+
+void reporter::report_early_use(serial block, const thread_at& product, const thread_at& use) {
+  const auto identity = [&](const thread_at& at) { return reinterpret_cast<std::uint64_t>(&(*kernel_)[at.site]); };
+  const std::scoped_lock held(lock_);
+  if (!is_new(hazard_kind::race, identity(product), identity(use))) return;
+  support::hazard found{hazard_kind::race,
+                        {show(block, product, "write by wgmma"), show(block, use, "use")},
+                        "an accumulator's register"};
+  advise_on_accumulator(found);
+  context_.runtime.report(found);
 }
 
 void reporter::report_barriers(serial block, const thread_at& first, const thread_at& second) {

@@ -60,6 +60,8 @@ class reporter {
   void report_host(const record& old, std::uint64_t address, bool writes, const std::vector<void*>& stack);
   // `action` says what the use is: "use in a branch".
   void report_use(serial block, const unwritten_read& read, const thread_at& use, const char* action);
+  // An accumulator is used before the wait for its wgmma.
+  void report_early_use(serial block, const thread_at& product, const thread_at& use);
   void report_barriers(serial block, const thread_at& first, const thread_at& second);
 
  private:

@@ -18,15 +18,16 @@ flow_rule rule_of(const ptx::instruction& each, bool has_floats) {
   using enum flow_rule;
   // Never destroyed, since a program may launch a kernel at exit.
   static const auto& rules = *new std::map<std::string_view, flow_rule>{
-      {"add", carry},       {"sub", carry},    {"mul", carry},    {"mad", carry},      {"neg", carry},
-      {"mov", move},        {"cvta", move},    {"cvt", convert},  {"and", bit_and},    {"or", bit_or},
-      {"xor", bit_mix},     {"not", bit_mix},  {"lop3", bit_mix}, {"shl", shift_left}, {"shr", shift_right},
-      {"shf", funnel_left}, {"prmt", permute}, {"bfe", extract},  {"bfi", insert},     {"setp", equal},
-      {"selp", select},     {"shfl", shuffle}, {"vote", gather},  {"match", gather},   {"redux", gather},
-      {"ld", load},         {"ldu", load},     {"tex", load},     {"st", store},       {"atom", atomic},
-      {"red", atomic},      {"call", call},    {"ret", leave},    {"exit", act},       {"bra", act},
-      {"brx", act},         {"bar", act},      {"barrier", act},  {"cp", act},         {"mbarrier", act},
-      {"trap", act}};
+      {"add", carry},       {"sub", carry},     {"mul", carry},     {"mad", carry},      {"neg", carry},
+      {"mov", move},        {"cvta", move},     {"cvt", convert},   {"and", bit_and},    {"or", bit_or},
+      {"xor", bit_mix},     {"not", bit_mix},   {"lop3", bit_mix},  {"shl", shift_left}, {"shr", shift_right},
+      {"shf", funnel_left}, {"prmt", permute},  {"bfe", extract},   {"bfi", insert},     {"setp", equal},
+      {"selp", select},     {"shfl", shuffle},  {"vote", gather},   {"match", gather},   {"redux", gather},
+      {"ld", load},         {"ldu", load},      {"tex", load},      {"st", store},       {"atom", atomic},
+      {"red", atomic},      {"call", call},     {"ret", leave},     {"exit", act},       {"bra", act},
+      {"brx", act},         {"bar", act},       {"barrier", act},   {"cp", act},         {"mbarrier", act},
+      {"trap", act},        {"tensormap", act}, {"ldmatrix", load}, {"stmatrix", store}, {"movmatrix", transpose},
+      {"mma", multiply},    {"wmma", multiply}, {"wgmma", multiply}};
   const auto found = rules.find(each.opcode);
   const flow_rule rule = found != rules.end() ? found->second : compute;
   const bool is_paired = !each.modifiers.empty() && each.modifiers.back().ends_with("16x2");
@@ -42,6 +43,8 @@ flow_rule rule_of(const ptx::instruction& each, bool has_floats) {
       return each.modifiers.size() == 1 ? rule : compute;
     case funnel_left:
       return each.has("l") ? rule : funnel_right;
+    case multiply:
+      return each.has("load") ? load : each.has("store") ? store : rule;
     case gather:
       return each.has("ballot") ? ballot : rule;
     default:
@@ -104,6 +107,7 @@ value_flow flow_reader::read(const executor::lowered_instruction& lowered, const
     has_floats |= is_float(modifier);
   }
   flow.rule = rule_of(each, has_floats);
+  flow.zero_cancels = !has_floats && !each.has("xor");
   flow.wraps = each.has("wrap");
   flow.mode = each.has("up")     ? shuffle_mode::up
               : each.has("down") ? shuffle_mode::down

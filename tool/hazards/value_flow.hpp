@@ -31,6 +31,8 @@ enum class flow_rule : std::uint8_t {
   shuffle,
   ballot,
   gather,
+  transpose,
+  multiply,
   // The instruction does more than write registers.
   load,
   store,
@@ -60,6 +62,7 @@ struct value_flow {
   std::uint8_t bits = 0, source_bits = 0;  // of the types that it names. A 128-bit value is two operands of 64.
   bool is_signed = false;                  // the source's type
   bool wraps = false;                      // a funnel shift's amount
+  bool zero_cancels = false;               // a product of matrices of integers
   shuffle_mode mode = shuffle_mode::index;
   std::optional<flow_operand> guard;
   std::vector<flow_operand> results, sources, addresses;

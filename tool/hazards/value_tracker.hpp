@@ -17,6 +17,8 @@ class value_tracker {
   void load(const executor::memory_event& event, place_id place);
   // A traced warp stores, and the bytes have been marked as written.
   void store(const executor::memory_event& event);
+  // `place` is that of its reads of shared memory, if it has any.
+  void multiply(const executor::product_event& product, place_id place);
   // An instruction uses a byte of memory as it is.
   void use_memory(const byte_address& at, place_id place, const thread_at& user, const char* action);
 
@@ -36,6 +38,11 @@ class value_tracker {
   void run(frame& in, const value_flow& flow);
   void use(frame& in, const flow_operand& operand, lane_mask lanes, const char* action);
   void pass_parameter(frame& in, const value_flow& flow, lane_mask lanes);
+  void load_matrix(const executor::memory_event& event, place_id place);
+  void store_matrix(const executor::memory_event& event);
+  std::vector<taint> taints_of(const frame& in, const executor::matrix_operand& matrix,
+                               std::span<const flow_operand> registers, place_id place);
+  static void transpose(frame& in, const value_flow& flow, lane_mask lanes);
   static void compute(frame& in, const value_flow& flow, lane_mask lanes);
   static void exchange(frame& in, const value_flow& flow, lane_mask lanes);
 

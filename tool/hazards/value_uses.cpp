@@ -21,7 +21,8 @@ bool is_volatile_load(const ptx::instruction& each) {
   return each.opcode == "ld" && (each.has("volatile") || each.has("cv"));
 }
 bool changes_memory(const ptx::instruction& each) {
-  return (each.opcode == "st" && !is_private(each)) || each.opcode == "atom" || each.opcode == "red";
+  return (each.opcode == "st" && !is_private(each)) || each.opcode == "atom" || each.opcode == "red" ||
+         each.opcode == "stmatrix" || each.has("store");
 }
 
 }  // namespace

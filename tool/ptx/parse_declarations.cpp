@@ -183,6 +183,7 @@ function parse_signature(lexer& in) {
   result.results = parse_parameters(in);
   result.name = in.expect_name();
   result.parameters = parse_parameters(in);
+  bool is_own_cluster = false;  // each block is one, as in a launch with no clusters
   while (in.at_directive()) {
     const std::string_view directive = in.next().text;
     if (directive == ".pragma") {
@@ -196,7 +197,11 @@ function parse_signature(lexer& in) {
     }
     if (directive == ".maxntid") result.max_threads = numbers;
     if (directive == ".reqntid") result.required_threads = numbers;
-    if (directive == ".explicitcluster" || directive == ".reqnctapercluster") result.uses_clusters = true;
+    if (directive == ".explicitcluster") result.uses_clusters |= !is_own_cluster;
+    if (directive == ".reqnctapercluster") {
+      is_own_cluster = std::ranges::all_of(numbers, [](std::uint32_t blocks) { return blocks == 1; });
+      result.uses_clusters = !is_own_cluster;
+    }
   }
   return result;
 }

@@ -1,6 +1,7 @@
 // cp.async, cp.async.bulk, and the mbarriers that they signal.
 #include <fmt/format.h>
 
+#include "executor/instructions/bulk_conversions.hpp"
 #include "executor/instructions/instructions.hpp"
 #include "executor/machine/lanes.hpp"
 #include "executor/machine/mbarriers.hpp"
@@ -55,6 +56,13 @@ const op* size_unless_ignored(warp& w, const op& o, lane_mask lanes) {
   return &o + 1;
 }
 
+// In op::mode.
+struct bulk_settings {
+  data_type of;
+  bulk_reduction reduction;
+  std::uint8_t unused;
+};
+
 // arg: the source's address, the size, and the mbarrier's address for a copy to shared memory.
 const op* bulk_copy(warp& w, const op& o, lane_mask lanes) {
   const bool to_shared = o.space == state_space::shared;
@@ -70,11 +78,13 @@ const op* bulk_copy(warp& w, const op& o, lane_mask lanes) {
     const std::byte* source = locate_one(w, o, lane, read, w.values<uint64_t>(o.arg[0])[lane]);
     std::byte* target = locate_one(w, o, lane, {access_kind::bulk_write, o.space, size, 16}, targets[lane]);
     const uint64_t in_global = to_shared ? w.values<uint64_t>(o.arg[0])[lane] : targets[lane];
-    const async_copies::copy made{target, source, size, size, o.site, w.thread_of(lane), in_global};
+    async_copies::copy made{target, source, size, size, o.site, w.thread_of(lane), in_global};
     if (to_shared) {
       std::byte* barrier = locate_mbarrier(w, o, lane, w.values<uint64_t>(o.arg[2])[lane]);
       w.parent.copies.issue_on_mbarrier(barrier, made);
     } else {
+      const auto how = std::bit_cast<bulk_settings>(o.mode);
+      reduce_on_store(made, how.reduction, how.of, false);
       w.parent.copies.issue(family::bulk, w.thread_of(lane), made);
     }
   }
@@ -103,9 +113,12 @@ void emit_update(builder& b, mbarrier_action what, slot token, std::size_t addre
 
 }  // namespace
 
-slot address_in_register(builder& b, std::size_t position, state_space space) {
-  const address_operand at = b.address(position, space);
+slot address_in_register(builder& b, const address_operand& at) {
   return b.emit(compute_address, {b.temporary(u64)}, at).arg[0];
+}
+
+slot address_in_register(builder& b, std::size_t position, state_space space) {
+  return address_in_register(b, b.address(position, space));
 }
 
 void lower_async_copy(builder& b) {
@@ -129,7 +142,11 @@ void lower_bulk_copy(builder& b) {
   const slot barrier = to_shared ? address_in_register(b, 3, state_space::shared) : source;
   const address_operand target = b.address(0, b.space());
   if (target.space != (to_shared ? state_space::shared : state_space::global)) builder::refuse();
-  b.emit(bulk_copy, {source, size, barrier}, target);
+  const bulk_reduction reduction = reduction_of(b);
+  const data_type of = reduction != bulk_reduction::none ? b.type() : u32;
+  if (reduction != bulk_reduction::none && (to_shared || !can_reduce(reduction, of))) builder::refuse();
+  b.emit(bulk_copy, {source, size, barrier}, target).mode =
+      std::bit_cast<decltype(op::mode)>(bulk_settings{of, reduction, 0});
 }
 
 void lower_copy_group(builder& b) {

@@ -132,6 +132,10 @@ const op* atomic(warp& w, const op& o, lane_mask lanes) {
 
 }  // namespace
 
+uint64_t atomic_integer(int operation, data_type of, uint64_t old, uint64_t value) {
+  return updated_value(atomic_settings{of, static_cast<atomic_operation>(operation), 0, 0, 0}, old, value, 0, true);
+}
+
 void lower_atomic(builder& b) {
   const data_type of = b.type();
   const int found = b.which({"add", "inc", "dec", "min", "max", "and", "or", "xor", "exch", "cas"});

@@ -129,7 +129,29 @@ bool is_in_classes(T a, std::uint32_t classes) {
   return (classes >> (found == FP_INFINITE ? 0 : found == FP_NAN ? 1 : found == FP_SUBNORMAL ? 3 : 2) & 1) != 0;
 }
 
+std::uint32_t keep_bits(std::uint32_t value, std::uint32_t mask) { return value & mask; }
+
+// `infinity` is that of one element. A NaN stays as it is.
+template <unsigned Bits>
+std::uint32_t with_xorsign(std::uint32_t extreme, std::uint32_t a, std::uint32_t b, std::uint32_t infinity) {
+  if constexpr (Bits == 32) return extreme > infinity ? extreme : extreme | ((a ^ b) & 0x80000000);
+  const std::uint32_t signs =
+      ((extreme & 0xffff) > infinity ? 0 : 0x8000) | (extreme >> 16 > infinity ? 0 : 0x80000000);
+  return extreme | ((a ^ b) & signs);
+}
+
 }  // namespace
+
+slot without_sign(builder& b, slot value, data_type of) {
+  if (of == f64 || !b.has("abs") || !b.has("xorsign")) builder::refuse();
+  return b.compute(each_lane<keep_bits>, u32, {value, b.constant(of == f32 ? 0x7fffffff : 0x7fff7fff, u32)});
+}
+
+void emit_xorsign(builder& b, slot result, slot extreme, slot first, slot second, data_type of) {
+  const std::uint32_t infinity = of == f32 ? 0x7f800000 : of.element() == bf16 ? 0x7f80 : 0x7c00;
+  b.emit(of == f32 ? each_lane<with_xorsign<32>> : each_lane<with_xorsign<16>>,
+         {result, extreme, first, second, b.constant(infinity, u32)});
+}
 
 slot flush_subnormal(builder& b, slot value) { return b.compute(each_lane<flush>, f32, {value}); }
 
@@ -147,6 +169,10 @@ void lower_float_arithmetic(builder& b) {
     sources[i] = flushes ? flush_subnormal(b, b.in(i + 1, of)) : b.in(i + 1, of);
   }
   const slot result = b.out(0, of);
+  if (b.has("xorsign") || b.has("abs")) {
+    const slot extreme = b.compute(run, of, {without_sign(b, sources[0], of), without_sign(b, sources[1], of)});
+    return emit_xorsign(b, result, extreme, sources[0], sources[1], of);
+  }
   constexpr handler directed[] = {rounded<FE_TOWARDZERO>, rounded<FE_DOWNWARD>, rounded<FE_UPWARD>};
   const int mode = b.which({"rz", "rm", "rp"});
   b.emit(mode < 0 ? run : directed[mode], {result, sources[0], sources[1], sources[2]},

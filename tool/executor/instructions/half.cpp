@@ -145,8 +145,13 @@ void lower_half_arithmetic(builder& b) {
                               ? (of.count == 2 ? plain_handler<bf16_bits, true> : plain_handler<bf16_bits, false>)
                               : (of.count == 2 ? plain_handler<f16_bits, true> : plain_handler<f16_bits, false>);
   const handler fast = b.which({"ftz", "sat", "relu"}) < 0 ? find_plain(what) : nullptr;
-  b.emit(fast != nullptr ? fast : half_arithmetic, {b.out(0, of), sources[0], sources[1], sources[2]},
-         pack(half_settings{of, what, b.has("ftz"), b.has("sat"), b.has("relu"), b.has("NaN")}));
+  const std::int64_t how = pack(half_settings{of, what, b.has("ftz"), b.has("sat"), b.has("relu"), b.has("NaN")});
+  if (b.has("xorsign") || b.has("abs")) {
+    const slot extreme =
+        b.compute(half_arithmetic, of, {without_sign(b, sources[0], of), without_sign(b, sources[1], of)}, how);
+    return emit_xorsign(b, b.out(0, of), extreme, sources[0], sources[1], of);
+  }
+  b.emit(fast != nullptr ? fast : half_arithmetic, {b.out(0, of), sources[0], sources[1], sources[2]}, how);
 }
 
 }  // namespace warpmem::executor

@@ -15,6 +15,9 @@ lowering lower_logic, lower_cnot, lower_lop3, lower_shift, lower_funnel_shift, l
 // float.cpp
 lowering lower_float_arithmetic, lower_testp;
 slot flush_subnormal(builder& b, slot value);  // of an f32
+// What .xorsign.abs adds to min and max: before, for each source, and after.
+slot without_sign(builder& b, slot value, data_type of);
+void emit_xorsign(builder& b, slot result, slot extreme, slot first, slot second, data_type of);
 const op* saturate_float(warp& w, const op& o, lane_mask lanes);
 // half.cpp
 lowering lower_half_arithmetic;
@@ -22,7 +25,7 @@ slot half_to_float(builder& b, slot value, data_type of, unsigned element);  // 
 // compare.cpp
 lowering lower_setp, lower_set, lower_selp, lower_slct;
 // move.cpp
-lowering lower_mov, lower_cvta, lower_isspacep;
+lowering lower_mov, lower_cvta, lower_isspacep, lower_mapa;
 // convert.cpp
 lowering lower_cvt, lower_cvt_pack;
 // special_registers.cpp
@@ -33,12 +36,30 @@ lowering lower_load, lower_store, lower_fence;
 lowering lower_ignored, lower_hint, lower_createpolicy;
 // atomic.cpp
 lowering lower_atomic;
+// `operation` counts through add, inc, dec, min, max, and, or and xor.
+std::uint64_t atomic_integer(int operation, data_type of, std::uint64_t old, std::uint64_t value);
 // texture.cpp
 lowering lower_tex;
 // async_copy.cpp
 lowering lower_async_copy, lower_bulk_copy, lower_copy_group, lower_copy_arrive, lower_mbarrier, lower_mbarrier_wait,
     lower_mbarrier_pending_count;
+slot address_in_register(builder& b, const address_operand& at);
 slot address_in_register(builder& b, std::size_t position, ptx::state_space space);
+// tensor_copy.cpp
+lowering lower_tensor_copy;
+// tensor_map_updates.cpp
+lowering lower_tensor_map_replace, lower_tensor_map_copy;
+// matrix_moves.cpp
+lowering lower_matrix_rows, lower_movmatrix, lower_wmma_move;
+// mma.cpp
+lowering lower_mma;
+struct product_form;
+struct product_shape;
+// All but its layouts, from the types of D, A, B and C. Single bits become bytes, which shortens the shape.
+product_form form_of_product(const builder& b, product_shape& shape, const std::array<data_type, 4>& types);
+void notify_product(warp& w, const product_event& event);
+// wgmma.cpp
+lowering lower_wgmma, lower_wgmma_group;
 // synchronize.cpp
 lowering lower_barrier, lower_collective, lower_activemask;
 // control.cpp

@@ -1,6 +1,7 @@
 // mov, and conversion between address spaces.
 #include "executor/instructions/instructions.hpp"
 #include "executor/machine/lanes.hpp"
+#include "executor/machine/report.hpp"
 
 namespace warpmem::executor {
 namespace {
@@ -91,7 +92,23 @@ const op* test_space(warp& w, const op& o, lane_mask lanes) {
   return &o + 1;
 }
 
+const op* require_own_block(warp& w, const op& o, lane_mask lanes) {
+  for (const unsigned lane : lanes_of{lanes}) {
+    if (w.values<std::uint32_t>(o.arg[0])[lane] == 0) continue;
+    raise_fault(w, o, lane, "mapa names a block that is not in the cluster",
+                "this launch has no clusters, so the rank must be 0");
+  }
+  return &o + 1;
+}
+
 }  // namespace
+
+// Each block is a cluster of its own.
+void lower_mapa(builder& b) {
+  b.emit(require_own_block, {b.in(2, u32)});
+  const slot address = b.in(1, b.type());
+  b.copy(b.out(0, b.type()), address, b.type());
+}
 
 void lower_mov(builder& b) {
   const data_type whole = b.type();

@@ -25,13 +25,21 @@ constexpr modifier_group groups[] = {
      "nc ca cg cs lu cv wb wt L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last L1::no_allocate "
      "L2::evict_normal L2::evict_first L2::evict_last L2::evict_unchanged L2::64B L2::128B L2::256B L2::cache_hint"},
     {"COMPARISON", "eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan"},
+    {"FACTOR", "f16 bf16 tf32 e4m3 e5m2 s8 u8 b1"},
     {"FLOAT", "f32 f64"},
     {"HALF", "f16 f16x2 bf16 bf16x2"},
     {"INTEGER", "u16 s16 u32 s32 u64 s64"},
+    {"MAP_FIELD",
+     "global_address rank box_dim global_dim global_stride element_stride elemtype interleave_layout swizzle_mode "
+     "fill_mode"},
+    {"MMA_SHAPE", "m8n8k4 m8n8k16 m8n8k32 m8n8k128 m16n8k4 m16n8k8 m16n8k16 m16n8k32 m16n8k64 m16n8k128 m16n8k256"},
     {"ORDER", "weak volatile relaxed acquire release acq_rel sc mmio cta cluster gpu sys"},
+    {"RANK", "1d 2d 3d 4d 5d"},
+    {"REDUCTION", "add inc dec min max and or xor"},
     {"ROUNDING", "rn rz rm rp"},
     {"SHARED", "shared shared::cta shared::cluster"},
     {"SPACE", "global local const param param::entry param::func"},
+    {"WMMA_SHAPE", "m16n16k16 m32n8k16 m8n32k16 m16n16k8 m8n8k4 m8n8k32 m8n8k128"},
 };
 
 // clang-format off
@@ -112,8 +120,8 @@ constexpr opcode table[] = {
     {"abs", lower_float_arithmetic, "FLOAT", "ftz"},
     {"neg", lower_float_arithmetic, "FLOAT", "ftz"},
     {"copysign", lower_float_arithmetic, "FLOAT", ""},
-    {"min", lower_float_arithmetic, "FLOAT", "ftz NaN"},
-    {"max", lower_float_arithmetic, "FLOAT", "ftz NaN"},
+    {"min", lower_float_arithmetic, "FLOAT", "ftz NaN xorsign abs"},
+    {"max", lower_float_arithmetic, "FLOAT", "ftz NaN xorsign abs"},
     {"testp", lower_testp, "FLOAT", "finite infinite number notanumber normal subnormal"},
 
     {"add", lower_half_arithmetic, "HALF", "rn ftz sat"},
@@ -122,8 +130,8 @@ constexpr opcode table[] = {
     {"fma", lower_half_arithmetic, "HALF", "rn ftz sat relu"},
     {"abs", lower_half_arithmetic, "HALF", "ftz"},
     {"neg", lower_half_arithmetic, "HALF", "ftz"},
-    {"min", lower_half_arithmetic, "HALF", "ftz NaN"},
-    {"max", lower_half_arithmetic, "HALF", "ftz NaN"},
+    {"min", lower_half_arithmetic, "HALF", "ftz NaN xorsign abs"},
+    {"max", lower_half_arithmetic, "HALF", "ftz NaN xorsign abs"},
     {"ex2", lower_half_arithmetic, "HALF", "approx ftz"},
     {"tanh", lower_half_arithmetic, "HALF", "approx"},
 
@@ -137,6 +145,7 @@ constexpr opcode table[] = {
     {"cvt", lower_cvt, "u8 s8 INTEGER FLOAT HALF tf32 e4m3x2 e5m2x2", "ROUNDING rna rni rzi rmi rpi ftz sat relu satfinite"},
     {"cvta", lower_cvta, "u64", "to SPACE SHARED"},
     {"isspacep", lower_isspacep, "", "SPACE SHARED"},
+    {"mapa", lower_mapa, "u32 u64", "shared::cluster"},
 
     {"ld", lower_load, "BYTE BITS b128 INTEGER FLOAT", "SPACE SHARED ORDER CACHING v2 v4"},
     {"ldu", lower_load, "BYTE BITS b128 INTEGER FLOAT", "global v2 v4"},
@@ -144,13 +153,13 @@ constexpr opcode table[] = {
     {"atom", lower_atomic, "BITS b128 INTEGER FLOAT HALF", "global SHARED ORDER add inc dec min max and or xor exch cas noftz L2::cache_hint v2 v4 v8"},
     {"red", lower_atomic, "BITS INTEGER FLOAT HALF", "global SHARED ORDER add inc dec min max and or xor noftz L2::cache_hint v2 v4 v8"},
     {"tex.1d.v4", lower_tex, "u32 s32 f32", ""},
-    {"prefetch", lower_hint, "", "global local L1 L2 CACHING"},
+    {"prefetch", lower_hint, "", "global local const param tensormap L1 L2 CACHING"},
     {"prefetchu", lower_ignored, "", "L1"},
     {"applypriority", lower_hint, "", "global L2::evict_normal"},
     {"discard", lower_hint, "", "global L2"},
     {"createpolicy", lower_createpolicy, "b64", "fractional range cvt global L2 CACHING"},
     {"membar", lower_fence, "", "cta gl sys proxy alias"},
-    {"fence", lower_fence, "", "ORDER SHARED proxy alias async global mbarrier_init"},
+    {"fence", lower_fence, "", "ORDER SHARED proxy alias async global mbarrier_init tensormap::generic"},
 
     {"cp.async.commit_group", lower_copy_group, "", ""},
     {"cp.async.wait_group", lower_copy_group, "", ""},
@@ -158,6 +167,12 @@ constexpr opcode table[] = {
     {"cp.async.mbarrier.arrive", lower_copy_arrive, "b64", "noinc SHARED"},
     {"cp.async.bulk.commit_group", lower_copy_group, "", ""},
     {"cp.async.bulk.wait_group", lower_copy_group, "", "read"},
+    {"cp.async.bulk.prefetch.tensor", lower_tensor_copy, "", "RANK tile L2 global L2::cache_hint"},
+    {"cp.async.bulk.tensor", lower_tensor_copy, "", "RANK tile SHARED global mbarrier::complete_tx::bytes bulk_group L2::cache_hint"},
+    {"cp.reduce.async.bulk.tensor", lower_tensor_copy, "", "RANK tile global shared::cta REDUCTION bulk_group L2::cache_hint"},
+    {"cp.reduce.async.bulk", lower_bulk_copy, "b32 b64 u32 s32 u64 s64 f16 bf16 FLOAT", "global shared::cta REDUCTION noftz bulk_group L2::cache_hint"},
+    {"tensormap.replace", lower_tensor_map_replace, "b32 b64", "tile MAP_FIELD global shared::cta b1024"},
+    {"tensormap.cp_fenceproxy", lower_tensor_map_copy, "", "global shared::cta tensormap::generic ORDER sync aligned"},
     {"cp.async.bulk.prefetch", lower_hint, "", "L2 global L2::cache_hint"},
     {"cp.async.bulk", lower_bulk_copy, "", "SHARED global mbarrier::complete_tx::bytes bulk_group L2::cache_hint"},
     {"cp.async", lower_async_copy, "", "SHARED global CACHING"},
@@ -170,6 +185,19 @@ constexpr opcode table[] = {
     {"mbarrier.test_wait", lower_mbarrier_wait, "b64", "SHARED ORDER parity"},
     {"mbarrier.try_wait", lower_mbarrier_wait, "b64", "SHARED ORDER parity"},
     {"mbarrier.pending_count", lower_mbarrier_pending_count, "b64", ""},
+
+    {"ldmatrix", lower_matrix_rows, "b16", "sync aligned m8n8 x1 x2 x4 trans shared shared::cta"},
+    {"stmatrix", lower_matrix_rows, "b16", "sync aligned m8n8 x1 x2 x4 trans shared shared::cta"},
+    {"movmatrix", lower_movmatrix, "b16", "sync aligned m8n8 trans"},
+    {"mma", lower_mma, "FACTOR s4 u4 s32 FLOAT", "sync aligned MMA_SHAPE row col ROUNDING satfinite and xor popc"},
+    {"wmma.load", lower_wmma_move, "FACTOR s4 u4 s32 FLOAT", "a b c sync aligned WMMA_SHAPE row col global shared shared::cta"},
+    {"wmma.store.d", lower_wmma_move, "f16 s32 FLOAT", "sync aligned WMMA_SHAPE row col global shared shared::cta"},
+    {"wmma.mma", lower_mma, "FACTOR s4 u4 s32 FLOAT", "sync aligned WMMA_SHAPE row col ROUNDING satfinite and xor popc"},
+    {"wgmma.mma_async", lower_wgmma, "FACTOR s32 f32", "sync aligned m64nNk8 m64nNk16 m64nNk32 m64nNk256 satfinite and popc"},
+    {"wgmma.fence", lower_wgmma_group, "", "sync aligned"},
+    {"wgmma.commit_group", lower_wgmma_group, "", "sync aligned"},
+    {"wgmma.wait_group", lower_wgmma_group, "", "sync aligned"},
+    {"setmaxnreg", lower_ignored, "u32", "inc dec sync aligned"},
 
     {"bar.warp.sync", lower_collective, "", ""},
     {"bar", lower_barrier, "u32 pred", "cta sync arrive red popc and or"},
@@ -228,6 +256,12 @@ std::multimap<std::string, pattern> make_patterns() {
   return patterns;
 }
 
+// The shapes of wgmma are listed with N for their number of columns.
+std::string with_any_width(const std::string& modifier) {
+  const std::size_t depth = modifier.find('k');
+  return modifier.starts_with("m64n") && depth != std::string::npos ? "m64nN" + modifier.substr(depth) : modifier;
+}
+
 // That of the first row that covers the instruction, or null.
 lowering* find_lowering(const ptx::instruction& source) {
   // Never destroyed, since a program may launch a kernel from a destructor of its own at exit.
@@ -237,7 +271,7 @@ lowering* find_lowering(const ptx::instruction& source) {
     const pattern& candidate = each->second;
     const auto [unmatched, rest] = std::ranges::mismatch(candidate.leading, source.modifiers);
     if (unmatched == candidate.leading.end() && std::all_of(rest, source.modifiers.end(), [&](const std::string& word) {
-          return candidate.allowed.contains(word);
+          return candidate.allowed.contains(with_any_width(word));
         })) {
       return candidate.row->lower;
     }
@@ -254,7 +288,8 @@ std::string describe_opcodes() {
   page << "# Supported PTX instructions\n\n"
           "This page is generated from the table in `tool/executor/instructions/opcodes.cpp`. An instruction runs\n"
           "if one row lists its name and all of its types and modifiers. Any other stops the program with status 122\n"
-          "when it is reached. A word in capitals is a group from the second table.\n\n"
+          "when it is reached. A word in capitals is a group from the second table, and N is a\n"
+          "multiple of 8 up to 256.\n\n"
           "| Instruction | Types | Modifiers |\n| --- | --- | --- |\n";
   for (const opcode& row : table) page << "| `" << row.name << "` | " << row.types << " | " << row.modifiers << " |\n";
   page << "\n| Group | Members |\n| --- | --- |\n";

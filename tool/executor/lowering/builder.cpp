@@ -179,8 +179,7 @@ slot builder::out(const ptx::operand& to, data_type as) {
   return found->where;
 }
 
-address_operand builder::address(std::size_t position, state_space space) {
-  const ptx::operand& from = operand(position);
+address_operand builder::address(const ptx::operand& from, state_space space) {
   if (from.kind != form::address || !from.elements.empty()) refuse();
   if (from.name.empty()) return {constant(0, u64), true, space, from.value};
   if (const auto found = registers.find(from.name)) {

@@ -69,7 +69,8 @@ class builder {
   // A destination. A 32-bit result is extended if the register has 64 bits.
   slot out(const ptx::operand& to, data_type as);
   slot out(std::size_t position, data_type as) { return out(operand(position), as); }
-  address_operand address(std::size_t position, ptx::state_space space);
+  address_operand address(const ptx::operand& from, ptx::state_space space);
+  address_operand address(std::size_t position, ptx::state_space space) { return address(operand(position), space); }
 
   slot temporary(data_type of) { return registers.temporary(of.bits); }
   slot constant(std::uint64_t bits, data_type of) { return context.constant(bits, of.bits); }
@@ -81,6 +82,20 @@ class builder {
   slot compute(handler run, data_type result, std::initializer_list<slot> sources, std::int64_t value = 0);
   void copy(slot to, slot from, data_type of);
   slot extend(slot value, data_type from);
+
+  // Calls `make` once for each name in a kernel. The result lasts as long as the kernel.
+  template <class Make>
+  const std::invoke_result_t<Make>& remember(const std::string& name, Make make) {
+    using made = std::invoke_result_t<Make>;
+    std::shared_ptr<const void>& kept = whole.details[name];
+    if (kept == nullptr) kept = std::make_shared<const made>(make());
+    return *static_cast<const made*>(kept.get());
+  }
+  // The op::value with which a handler finds these again, through details_of().
+  template <class Details>
+  std::int64_t keep(const Details& details) {
+    return reinterpret_cast<std::int64_t>(&remember(std::to_string(whole.details.size()), [&] { return details; }));
+  }
 
   lowering_context& context;
   kernel& whole;

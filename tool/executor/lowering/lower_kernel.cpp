@@ -9,6 +9,7 @@
 #include "executor/lowering/fusion.hpp"
 #include "executor/lowering/local_objects.hpp"
 #include "executor/machine/errors.hpp"
+#include "executor/machine/gathering.hpp"
 #include "executor/machine/jumps.hpp"
 
 namespace warpmem::executor {
@@ -87,9 +88,10 @@ class kernel_lowering final : lowering_context {
   }
 
   static shared_variable make_shared(std::size_t index, std::string name, std::uint32_t offset, std::uint64_t size) {
+    // The low bits differ between variables too, since they are all that a matrix descriptor of wgmma keeps.
     constexpr std::uint32_t room_before = 0x4000;
     const auto base = static_cast<std::uint32_t>(index << shared_variable::address_shift);
-    return {std::move(name), base + room_before + offset % 4096, offset, static_cast<std::uint32_t>(size)};
+    return {std::move(name), base + room_before + offset, offset, static_cast<std::uint32_t>(size)};
   }
 
   void lay_out_shared_memory() {
@@ -252,7 +254,8 @@ class kernel_lowering final : lowering_context {
         for (const ptx::instruction& each : instructions_at(i))
           lower_instruction(each, first_site + i, into, registers);
         if (into.ops.size() == first) continue;
-        into.ops[first].starts_instruction = 1;
+        // An instruction for a whole warp starts once, when all the lanes are there.
+        into.ops[into.ops[first].run == gather_warp ? first + 1 : first].starts_instruction = 1;
         const handler last = into.ops.back().run;
         if (last == jump || last == jump_by_table) {
           jumps.emplace_back(into.ops.size() - 1, flow.targets(source.instructions[i]));

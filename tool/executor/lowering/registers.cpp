@@ -29,6 +29,8 @@ void for_each_name(const ptx::instruction& source,
     for (const ptx::operand& element : each.elements) self(self, element, position, is_written);
   };
   if (source.guard) visit(source.guard->name, 0, false);
+  if (source.opcode == "wgmma" && !source.operands.empty())
+    walk(walk, source.operands[0], 0, false);  // it adds to them
   for (std::size_t i = 0; i < source.operands.size(); ++i) {
     walk(walk, source.operands[i], i, i == 0 && writes_first_operand(source));
   }

@@ -17,6 +17,11 @@ bool writes(access_kind kind) {
          kind == access_kind::bulk_write;
 }
 
+access in_space(access what, state_space space) {
+  what.space = space;
+  return what;
+}
+
 region shared_region(const warp& w, std::uint64_t address) {
   const std::vector<region>& regions = w.parent.shared_regions;
   const std::uint64_t index = address >> shared_variable::address_shift;
@@ -174,6 +179,10 @@ void check_not_in_flight(warp& w, const op& at, unsigned lane, const access& wha
     raise_fault(w, at, lane, "write of shared memory that an asynchronous copy is still reading",
                 "wait for the copy's bulk group first, and synchronise with the thread that waited");
   }
+  if (writes(what.kind) && copies.is_being_multiplied(bytes, what.width)) {
+    raise_fault(w, at, lane, "write of shared memory that a wgmma is still reading",
+                "commit it and wait with wgmma.wait_group first, and synchronise with a warp that waited");
+  }
 }
 
 // Lanes in different regions, or a wrong one among them.
@@ -200,7 +209,7 @@ void locate_each(warp& w, const op& at, lane_mask lanes, const access& what, con
   for (const state_space space :
        {state_space::global, state_space::shared, state_space::local, state_space::constant}) {
     const lane_mask some = lanes_in_space[static_cast<int>(space)];
-    if (some != 0) notify(w, at, some, {what.kind, space, what.width, 1, what.is_observed}, reported);
+    if (some != 0) notify(w, at, some, in_space(what, space), reported);
   }
 }
 
@@ -226,7 +235,7 @@ void notify(warp& w, const op& at, lane_mask lanes, const access& what, const la
   const bool was_traced = w.registers.is_traced;
   w.runner.launch.observers.access({at.site, what.kind, what.space, what.width, lanes, addresses.data(), w.parent.id,
                                     w.index, w.runner.index, w.current->depth, w.call_sites(), &w.registers,
-                                    at.arg.data()});
+                                    at.arg.data(), what.holders, what.held});
   if ((w.registers.is_traced && !was_traced) || w.registers.gives_way) w.pause();
 }
 
@@ -267,7 +276,7 @@ void locate(warp& w, const op& at, lane_mask lanes, const access& what, lane_add
   if (w.runner.launch.observers.wants_accesses()) {
     lane_addresses reported;
     WARPMEM_EACH_LANE(i) reported[i] = addresses[i] - within.address + within.reported_address;
-    notify(w, at, lanes, {what.kind, within.space, what.width, 1, what.is_observed}, reported);
+    notify(w, at, lanes, in_space(what, within.space), reported);
   }
 }
 

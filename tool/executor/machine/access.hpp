@@ -33,6 +33,8 @@ struct access {
   std::uint32_t width = 0;
   std::uint32_t alignment = 1;
   bool is_observed = true;
+  const std::uint16_t* holders = nullptr;  // these two are as in memory_event
+  const std::byte* held = nullptr;
 };
 
 // Checks the lanes' accesses, tells the observers, and gives where each is. Faults on the lowest lane that is wrong.

@@ -4,7 +4,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -23,6 +25,11 @@ class async_copies {
     std::uint32_t source_size = 0;  // the rest is filled with zeros
     std::uint32_t site = 0, thread = 0;
     std::uint64_t global_address = 0;  // of whichever side is in global memory
+    // A tensor copy or a reduction may do more than copy. It gets one chunk at a time, of which `from` has `size`
+    // bytes.
+    void (*convert)(std::byte* to, const std::byte* from, std::uint32_t size, std::uint32_t how) = nullptr;
+    std::uint32_t how = 0;
+    std::uint32_t swizzle = 0;  // as in copy_event
   };
 
   std::function<void(const copy_event&)> on_progress;  // may be empty
@@ -45,11 +52,15 @@ class async_copies {
   // Carries out the oldest work that would signal an mbarrier. Returns all zeros if there is none.
   mbarrier_signal complete_next(const std::byte* mbarrier);
 
+  // wgmma begins (+1) or ends (-1) its reading of these chunks of shared memory.
+  void mark_multiplied(std::span<const std::uint32_t> chunks, int change);
+
   void finish_block();
 
   [[nodiscard]] bool any_in_flight() const { return in_flight_ != 0; }
   [[nodiscard]] bool is_being_written(const std::byte* shared, std::size_t size) const;
   [[nodiscard]] bool is_being_read(const std::byte* shared, std::size_t size) const;
+  [[nodiscard]] bool is_being_multiplied(const std::byte* shared, std::size_t size) const;
 
  private:
   struct pending {
@@ -63,7 +74,6 @@ class async_copies {
     std::uint64_t open_group = 0;
   };
   struct mbarrier_work {
-    std::byte* mbarrier = nullptr;
     copy what;  // empty for an arrival
     unsigned thread = 0;
     std::uint64_t serial = 0;
@@ -80,11 +90,11 @@ class async_copies {
 
   std::span<std::byte> shared_;
   std::size_t threads_ = 0;
-  marks writers_, readers_;
+  marks writers_, readers_, multipliers_;
   std::size_t in_flight_ = 0;
   std::uint64_t next_serial_ = 0;
   std::vector<queue> queues_;
-  std::vector<mbarrier_work> mbarrier_work_;
+  std::map<const std::byte*, std::deque<mbarrier_work>> mbarrier_work_;
 };
 
 }  // namespace warpmem::executor

@@ -56,6 +56,7 @@ void block::start(std::uint64_t linear_id) {
   }
   live_warps = warps.size();
   barriers = {};
+  if (runner_.launch.code.has_warpgroups) warpgroups.assign((warps.size() + warpgroup_warps - 1) / warpgroup_warps, {});
   std::ranges::fill(shared_memory, uninitialized);
   clock = runner_.launch.start_clock;
   idle_rounds_ = rounds_on_mbarriers_ = polls_ = 0;
@@ -119,6 +120,9 @@ block::status block::run() {
     }
   }
   copies.finish_block();
+  for (const warpgroup& group : warpgroups) {
+    for (const std::vector<std::uint32_t>& each : group.reads) copies.mark_multiplied(each, -1);
+  }
   account();
   runner_.latest_clock = std::max(runner_.latest_clock, clock);
   return status::finished;
@@ -151,9 +155,17 @@ void block::report_deadlock() {
                           each.threads == 1 ? " waits" : "s wait",
                           runner_.launch.code.sites[at.site].instruction->mnemonic(), short_location(*each.first, at));
   }
-  const group& first = groups.front();
+  const group& first = *std::ranges::max_element(groups, {}, [](const group& each) {
+    return each.at.state == path_state::at_whole_warp ? 2 : each.at.state == path_state::at_warpgroup ? 1 : 0;
+  });
+  // A warpgroup may also be incomplete because some of its warps wait for an mbarrier in vain.
+  const bool any_spin =
+      std::ranges::any_of(groups, [](const group& each) { return each.at.state == path_state::stalled; });
+  const char* title = any_spin || first.at.state < path_state::at_whole_warp ? "barrier deadlock"
+                      : first.at.state == path_state::at_whole_warp          ? partial_warp_title
+                                                                             : partial_warpgroup_title;
   first.first->enter(first.at.owner);
-  raise_fault(*first.first, operation(first.at), *lanes_of{first.at.lanes}, "barrier deadlock", detail);
+  raise_fault(*first.first, operation(first.at), *lanes_of{first.at.lanes}, title, detail);
 }
 
 }  // namespace warpmem::executor

@@ -3,6 +3,7 @@
 
 #include "executor/machine/async_copies.hpp"
 #include "executor/machine/barriers.hpp"
+#include "executor/machine/gathering.hpp"
 #include "executor/machine/launch.hpp"
 
 namespace warpmem::executor {
@@ -37,6 +38,7 @@ class block {
   std::vector<std::byte> shared_memory;
   std::vector<region> shared_regions;  // as kernel::shared
   async_copies copies;
+  std::vector<warpgroup> warpgroups;  // empty unless the kernel has wgmma
   std::uint64_t clock = 0;
 
  private:

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstring>
 #include <deque>
+#include <memory>
 
 #include "executor/observer.hpp"
 
@@ -47,6 +48,12 @@ Settings unpack(const op& from) {
   Settings settings;
   std::memcpy(static_cast<void*>(&settings), &from.value, sizeof settings);
   return settings;
+}
+
+// Settings that are too large for that belong to the kernel, and op::value points at them. See builder::keep().
+template <class Details>
+const Details& details_of(const op& from) {
+  return *reinterpret_cast<const Details*>(from.value);
 }
 
 // Register and constant storage, aligned for vector instructions.
@@ -103,6 +110,8 @@ struct kernel {
   std::uint32_t static_shared_bytes = 0;
   bool is_ordered = false;           // its result could depend on the order of its blocks
   bool may_wait_for_blocks = false;  // it has a volatile or ordered load of global memory
+  bool has_warpgroups = false;
+  std::map<std::string, std::shared_ptr<const void>> details;  // see builder::remember()
 
   static constexpr std::size_t dynamic_shared_index = shared_variable::dynamic_index;
   static constexpr std::size_t reserved_shared_index = 2;  // the kilobyte that cooperative groups use

@@ -32,7 +32,7 @@ struct tensor_map {
   [[nodiscard]] unsigned rank() const { return last_dimension + 1U; }
   [[nodiscard]] data_type element_type() const;
   [[nodiscard]] unsigned element_bytes() const { return element_type().bits / 8U; }
-  // How many elements a copy moves along one dimension.
+  // How many elements a copy moves along a dimension. The first has no steps, whatever the map says.
   [[nodiscard]] std::uint32_t count(unsigned dimension) const {
     return box_last[dimension] / (skipped[dimension] + 1) + 1;
   }

@@ -34,6 +34,8 @@ enum class path_state : std::uint8_t {
   stalled,        // spinning on a value that has not changed; ready again on the warp's next turn
   at_collective,  // at a shuffle, a vote or the like, which some of its members have not reached
   at_barrier,
+  at_whole_warp,  // at a matrix instruction, which needs all 32 lanes
+  at_warpgroup,   // at a wgmma, which needs all four warps
 };
 
 struct path {
