@@ -72,6 +72,7 @@ uint32_t dynamic_shared(warp& w, std::int64_t) { return w.runner.launch.config.d
 uint32_t clock_word(warp& w, std::int64_t shift) { return read_clock(w, 0) >> shift; }
 uint32_t workspace_word(warp& w, std::int64_t shift) { return w.runner.launch.grid_workspace >> shift; }
 uint32_t fixed(warp&, std::int64_t value) { return value; }
+template <uint32_t Value> uint32_t on_every_axis(warp&, std::int64_t) { return Value; }
 uint32_t reserved_shared(warp& w, std::int64_t offset) { return w.parent.shared_regions[kernel::reserved_shared_index].address + offset; }
 // clang-format on
 
@@ -90,6 +91,8 @@ constexpr special_register special_registers[] = {
     {"%nctaid.", uniform<grid_size>},
     {"%clusterid.", uniform<block_index>},
     {"%nclusterid.", uniform<grid_size>},
+    {"%cluster_ctaid.", uniform<on_every_axis<0>>},
+    {"%cluster_nctaid.", uniform<on_every_axis<1>>},
     {"%cluster_ctarank", uniform<fixed>, 0},
     {"%cluster_nctarank", uniform<fixed>, 1},
     {"%laneid", by_lane<lane_id>},

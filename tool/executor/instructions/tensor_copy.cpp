@@ -161,7 +161,19 @@ class box_copy {
 };
 
 const op* copy_boxes(warp& w, const op& o, lane_mask lanes) {
-  for (const unsigned lane : lanes_of{lanes}) box_copy(w, o, lane).issue();
+  const auto& how = details_of<box_instruction>(o);
+  const unsigned first = *lanes_of{lanes};
+  // CUTLASS has a whole warp store one box. The first lane's copy stands for all, since they write the same bytes.
+  const auto repeats_first = [&](unsigned lane) {
+    const auto is_same = [&](slot of, bool is_wide) {
+      return read_lane(w, of, lane, is_wide) == read_lane(w, of, first, is_wide);
+    };
+    return how.what == box_action::store && how.reduction == bulk_reduction::none && is_same(o.arg[0], true) &&
+           is_same(o.arg[1], true) && std::ranges::all_of(how.coordinates, [&](slot of) { return is_same(of, false); });
+  };
+  for (const unsigned lane : lanes_of{lanes}) {
+    if (lane == first || !repeats_first(lane)) box_copy(w, o, lane).issue();
+  }
   return &o + 1;
 }
 
