@@ -21,6 +21,9 @@ function(warpmem_install_private target)
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
     BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON DEFINE_SYMBOL "")
+  # With RPATH, and not RUNPATH, the loader searches the program's own folders too. Otherwise a preloaded door would
+  # force the system's C++ library on a conda environment, whose packages need their newer one.
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
   install(TARGETS ${target} LIBRARY DESTINATION ${folder} RUNTIME DESTINATION ${folder})
 endfunction()
 
@@ -31,7 +34,35 @@ function(warpmem_module name)
   target_link_libraries(warpmem_${name} PUBLIC fmt::fmt ${module_LINK})
 endfunction()
 
-foreach(module support ptx sass executor model profile hazards rules render core cudart lone cli)
+# Writes FILE, which has MACRO(name) for each export of LIBRARY that matches PATTERN, and for each further name. A door
+# must define all of them, or a program that only mentions one would not start.
+function(warpmem_list_exports file macro library pattern)
+  cmake_parse_arguments(PARSE_ARGV 4 list "" "EXCEPT" "")
+  execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${library} OUTPUT_VARIABLE symbols
+                  COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL " ${pattern}[A-Za-z0-9_]+" names "${symbols}")
+  list(TRANSFORM names STRIP)
+  if(list_EXCEPT)
+    list(FILTER names EXCLUDE REGEX "${list_EXCEPT}")
+  endif()
+  list(APPEND names ${list_UNPARSED_ARGUMENTS})
+  list(REMOVE_DUPLICATES names)
+  list(TRANSFORM names REPLACE ".+" "${macro}(\\0)\n")
+  list(JOIN names "" names)
+  file(CONFIGURE OUTPUT ${file} CONTENT "${names}")
+endfunction()
+
+# Writes FILE, which has {NAME, "NAME"} for each enumerator of a toolkit's HEADER that matches PATTERN.
+function(warpmem_list_errors file header pattern)
+  find_file(path ${header} PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED NO_CACHE)
+  file(READ ${path} text)
+  string(REGEX MATCHALL "\n +${pattern} *=" errors "${text}")
+  list(TRANSFORM errors REPLACE "\n +([A-Za-z0-9_]+) *=" "{\\1, \"\\1\"},\n")
+  list(JOIN errors "" errors)
+  file(CONFIGURE OUTPUT ${file} CONTENT "${errors}")
+endfunction()
+
+foreach(module support ptx sass executor model profile hazards rules render core cudart driver lone cli)
   add_subdirectory(${module})
 endforeach()
 
@@ -39,7 +70,7 @@ endforeach()
 # shares a precompiled header, which serves only code with its own flags.
 target_precompile_headers(warpmem_support PRIVATE ${common_headers})
 target_compile_options(warpmem_support PRIVATE $<$<CONFIG:Release>:-O1>)
-foreach(target sass profile hazards rules render core cudart cudart12 cudart13 signature lone)
+foreach(target sass profile hazards rules render core cudart cudart12 cudart13 driver signature lone)
   target_precompile_headers(warpmem_${target} REUSE_FROM warpmem_support)
   target_compile_options(warpmem_${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
@@ -53,6 +84,6 @@ target_compile_options(warpmem_ptx PRIVATE $<$<CONFIG:Release>:-O2>)
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set_target_properties(warpmem_support warpmem_sass warpmem_model warpmem_profile warpmem_hazards
                         warpmem_hazards_hot warpmem_rules
-                        warpmem_render warpmem_core warpmem_cudart warpmem
+                        warpmem_render warpmem_core warpmem_cudart warpmem_driver warpmem
                         PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()

@@ -30,7 +30,7 @@ int check(program_options program, const check_options& options) {
       program, options.suppressions,
       {{{"--json", options.json, render::hazards_json}, {"--sarif", options.sarif, render::hazards_sarif}}});
   // For the lines of the host's accesses and calls.
-  if (is_source_file(program.inputs.at(0))) program.nvcc_flags.insert(program.nvcc_flags.begin(), "-Xcompiler=-g1");
+  if (needs_compiling(program)) program.nvcc_flags.insert(program.nvcc_flags.begin(), "-Xcompiler=-g1");
   std::optional<workspace> scratch(std::in_place);
   const prepared_program prepared = prepare_program(program, scratch->folder.path());
   reports.check_unread();

@@ -1,17 +1,21 @@
 // The command line.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <csignal>
+#include <utility>
 
 #include "cli/command_line.hpp"
 #include "cli/commands.hpp"
+#include "cli/nvcc_flags.hpp"
 #include "support/printable.hpp"
 
 namespace warpmem::cli {
 namespace {
 
 constexpr const char* shared_notes =
-    R"(Also passed to nvcc: -std=, -G, -rdc=true, -fmad=, -ftz=, -prec-div=, -prec-sqrt=, -use_fast_math,
---expt-relaxed-constexpr and -Xcompiler. The program's own arguments go after --.
+    R"(Any other flag is nvcc's, so a whole nvcc command line can be pasted. The program's own arguments
+go after --.
 
 )";
 
@@ -19,6 +23,9 @@ constexpr const char* run_examples = R"(Examples:
   warpmem run app.cu -- input.txt          compile app.cu and run it with an argument
   warpmem run a.cu b.cu -Iinclude -DN=64   several files, with nvcc's flags
   warpmem run ./app                        a program built with nvcc -cudart shared
+  warpmem run make -- test                 build a project with that flag, and run its tests
+  warpmem run kernels.py                   a script that uses Triton, Numba or cuda.core
+  warpmem run pytest tests                 a kernel's fault fails its test, and the others run
 
 Exit status: the program's own, or 121 if a kernel faulted, 122 if the program needs something
 unsupported, and 125 for a usage, compile or internal error.)";
@@ -34,44 +41,61 @@ A file of suppressions has lines such as race:app.cu:12 and uninitialised:my_ker
 
 Exit status: as for run, or 121 if there is a hazard or a fault in any process.)";
 
-// nvcc's long options have one dash, which CLI11 cannot express, so they are taken out before it looks.
-bool is_plain_nvcc_flag(std::string_view word) {
-  if (word.starts_with("--")) word.remove_prefix(1);
-  constexpr std::string_view whole[] = {
-      "-G", "-g", "-lineinfo", "-use_fast_math", "-extended-lambda", "-expt-extended-lambda", "-expt-relaxed-constexpr",
-      "-w"};
-  constexpr std::string_view prefixes[] = {
-      "-std=", "-fmad=", "-ftz=", "-prec-div=", "-prec-sqrt=", "-rdc=", "-Xcompiler="};
-  return std::ranges::find(whole, word) != std::end(whole) ||
-         std::ranges::any_of(prefixes, [&](std::string_view prefix) { return word.starts_with(prefix); });
+bool is_flag(const std::string& word) {
+  return word.size() > 1 && word[0] == '-' && std::isdigit(static_cast<unsigned char>(word[1])) == 0 && word[1] != '.';
 }
 
-// Moves nvcc's flags and the program's arguments into `options`, and returns the other words.
-std::vector<std::string> split_command_line(std::vector<std::string> words, program_options& options) {
+// Null if the flag is not the command's own. nvcc has two of the same names, with other values.
+const CLI::Option* own_option(const CLI::App& command, std::span<const std::string> words) {
+  const std::size_t equals = words[0].find('=');
+  const std::string name = words[0].substr(0, equals);
+  const std::string value = equals != std::string::npos ? words[0].substr(equals + 1)
+                            : words.size() > 1          ? words[1]
+                                                        : "";
+  const bool is_number = !value.empty() && std::isdigit(static_cast<unsigned char>(value[0])) != 0;
+  const bool is_nvccs = (name == "--threads" && value == "0") || (name == "--shared" && !is_number);
+  return is_nvccs ? nullptr : command.get_option_no_throw(name);
+}
+
+// Moves nvcc's flags and the program's arguments into `options`, and returns the other words. nvcc's long options
+// have one dash, which CLI11 cannot express.
+std::vector<std::string> split_command_line(const CLI::App& command, std::span<const std::string> words,
+                                            program_options& options) {
   const auto separator = std::ranges::find(words, "--");
-  if (separator != words.end()) options.arguments.assign(separator + 1, words.end());
-  words.erase(separator, words.end());
+  nvcc_flag_reader nvcc(options);
   std::vector<std::string> rest;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    std::string word = words[i];
-    if ((word == "-std" || word == "--std" || word == "-Xcompiler") && i + 1 < words.size()) word += "=" + words[++i];
-    if (is_plain_nvcc_flag(word)) {
-      options.nvcc_flags.push_back(word);
-    } else {
-      rest.push_back(word == "-arch" || word.starts_with("-arch=") ? "-" + word : word);
+  bool has_input = false, is_python = false;
+  for (std::span left(words.begin(), separator); !left.empty();) {
+    const std::string& word = left[0];
+    std::size_t used = 1;
+    if (const CLI::Option* own = is_flag(word) ? own_option(command, left) : nullptr) {
+      const bool has_value_next = own->get_items_expected_min() > 0 && word.find('=') == std::string::npos;
+      used = std::min<std::size_t>(has_value_next ? 2 : 1, left.size());
+      rest.insert(rest.end(), left.begin(), left.begin() + used);
+    } else if (is_python) {
+      options.arguments.push_back(word);
+    } else if (is_flag(word)) {
+      used = nvcc.read(left);
+      if (options.compiler_flag.empty() && !word.starts_with("-arch")) options.compiler_flag = word;
+    } else if (has_input || left.size() == 1 || std::filesystem::path(word).filename() != "nvcc") {
+      is_python = !std::exchange(has_input, true) && is_python_command(word);
+      rest.push_back(word);
     }
+    left = left.subspan(used);
+  }
+  if (separator != words.end()) options.arguments.insert(options.arguments.end(), separator + 1, words.end());
+  const bool has_own_choice = std::ranges::any_of(rest, [](const auto& each) { return each.starts_with("--arch"); });
+  if (const std::optional<target> chosen = has_own_choice ? std::nullopt : nvcc.chosen_target()) {
+    rest.push_back("--arch=sm_" + chosen->suffix());
   }
   return rest;
 }
 
-const support::gpu* parse_architecture(const std::string& text) {
+target parse_architecture(const std::string& text) {
+  if (const std::optional<target> found = find_target(text)) return *found;
   std::string known;
-  for (const support::gpu& each : support::gpus) {
-    const std::string name = "sm_" + std::to_string(each.architecture);
-    if (text == name) return &each;
-    known += (known.empty() ? "" : &each == &support::gpus.back() ? " and " : ", ") + name;
-  }
-  throw CLI::ValidationError("--arch", "'" + text + "' is not one of " + known);
+  for (const support::gpu& each : support::gpus) known += fmt::format("sm_{}, ", each.architecture);
+  throw CLI::ValidationError("--arch", fmt::format("'{}' is not one of {}and sm_90a", text, known));
 }
 
 void add_check_options(CLI::App& command, check_options& options) {
@@ -106,7 +130,12 @@ int dispatch(const std::vector<std::string>& words) {
 
   explain_commands explaining(app, options);
 
-  std::vector<std::string> rest = split_command_line(words, options);
+  std::vector<std::string> rest = words;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    if (words.empty() || !command->check_name(words[0]) || command->get_option_no_throw("input") == nullptr) continue;
+    rest = split_command_line(*command, std::span(words).subspan(1), options);
+    rest.insert(rest.begin(), words[0]);
+  }
   std::ranges::reverse(rest);
   try {
     app.parse(rest);
@@ -123,13 +152,18 @@ int dispatch(const std::vector<std::string>& words) {
 
 void add_program_options(CLI::App& command, program_options& options, const char* examples) {
   command.footer(std::string(shared_notes) + examples);
-  command.add_option("input", options.inputs, "Source files, or one program built with -cudart shared")
+  command.add_option("input", options.inputs, "Source files, a Python script, or a program")
       ->required()
       ->type_name("FILE");
   command
       .add_option_function<std::string>(
-          "--arch", [&](const std::string& text) { options.gpu = parse_architecture(text); },
-          "The GPU to emulate, and to compile for (default: sm_90)")
+          "--arch",
+          [&](const std::string& text) {
+            const target chosen = parse_architecture(text);
+            options.gpu = chosen.gpu;
+            options.is_specific = chosen.is_specific;
+          },
+          "The GPU to emulate, and to compile for (default: sm_90; sm_90a for wgmma)")
       ->type_name("sm_NN");
   command.add_option("--max-instructions", options.max_instructions, "Stop a launch after N warp instructions")
       ->type_name("N")
@@ -137,23 +171,6 @@ void add_program_options(CLI::App& command, program_options& options, const char
   command.add_option("--threads", options.threads, "Host threads to run blocks on (default: one a core)")
       ->type_name("N")
       ->check(CLI::Range(1, 1024).description(""));
-
-  const std::string group = "Passed to nvcc";
-  const auto pass_on = [&](const std::string& flag, const char* value, const char* description) {
-    const auto add = [&options, flag](const std::vector<std::string>& values) {
-      for (const std::string& each : values) options.nvcc_flags.push_back(flag + each);
-    };
-    command.add_option_function<std::vector<std::string>>(flag, add, description)
-        ->type_name(value)
-        ->allow_extra_args(false)
-        ->group(group);
-  };
-  pass_on("-I", "DIR", "Add an include folder");
-  pass_on("-D", "NAME[=VALUE]", "Define a macro");
-  pass_on("-U", "NAME", "Undefine a macro");
-  pass_on("-O", "LEVEL", "Optimise the host code");
-  pass_on("-L", "DIR", "Add a library folder");
-  pass_on("-l", "NAME", "Link a library");
 }
 
 }  // namespace warpmem::cli

@@ -1,14 +1,15 @@
 // Compiles the user's sources. nvcc builds shell commands from its arguments and does not escape them, so any path or
 // macro that a shell would interpret is handed over through a file instead.
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
 #include <iostream>
 
-#include "cli/closed_libraries.hpp"
 #include "cli/program.hpp"
 #include "ptx/module.hpp"
+#include "support/closed_libraries.hpp"
 #include "support/printable.hpp"
 
 namespace warpmem::cli {
@@ -23,10 +24,7 @@ bool is_unsafe(const std::string& text) { return text.find_first_of("\"'`$\\,\n"
 // For a path that #include cannot spell.
 void copy_under_own_name(const std::string& path, const fs::path& copy) {
   std::ofstream out(copy);
-  out << "#line 1 \"";
-  for (const char& c : path) {
-    out << (c == '"' ? ptx::quote_in_path : c == '\n' ? "\\n" : c == '\\' ? "\\\\" : std::string_view(&c, 1));
-  }
+  out << "#line 1 \"" << ptx::escaped_path(path);
   const std::string text = support::contents_of(path);
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   out << "\"\n" << text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
@@ -57,8 +55,11 @@ class command_builder {
 
   void add_flag(const std::string& flag) {
     const std::string kind = flag.substr(0, 2), value = flag.substr(kind.size());
-    if ((kind == "-I" || kind == "-L") && is_unsafe(value)) {
+    const std::string name = flag.substr(0, flag.find('=') + 1), path = flag.substr(name.size());
+    if ((kind == "-I" || kind == "-L") && needs_link(value)) {
       add_link(kind, value);
+    } else if ((name == "-isystem=" || name == "-include=") && needs_link(path)) {
+      add_link(name, path);
     } else if (kind == "-D" && is_unsafe(value)) {
       const fs::path header = fresh_name();
       const std::size_t equals = value.find('=');
@@ -73,11 +74,17 @@ class command_builder {
   std::vector<std::string> words;
 
  private:
+  // A value with a comma that names nothing is a list.
+  static bool needs_link(const std::string& value) {
+    std::error_code unreadable;
+    return is_unsafe(value) && (value.find_first_of("\"'`$\\\n") != std::string::npos || fs::exists(value, unreadable));
+  }
+
   [[nodiscard]] fs::path fresh_name() const { return scratch_ / ("input" + std::to_string(words.size())); }
 
-  void add_link(const std::string& flag, const fs::path& folder) {
+  void add_link(const std::string& flag, const fs::path& path) {
     const fs::path link = fresh_name();
-    fs::create_directory_symlink(fs::absolute(folder), link);
+    fs::create_symlink(fs::absolute(path), link);
     words.push_back(flag + link.string());
   }
 
@@ -96,7 +103,32 @@ void offer_library(support::environment& variables) {
       (inherited != nullptr && *inherited != 0 ? inherited + std::string(":") : "") + folder.string();
 }
 
+// The libraries whose functions the linker missed. A command line that is typed from memory often lacks them.
+std::vector<std::string> missing_libraries(const std::string& messages) {
+  const auto is_missed = [&](std::string_view prefix) {
+    return messages.find(fmt::format("undefined reference to `{}", prefix)) != std::string::npos;
+  };
+  std::vector<std::string> flags;
+  for (const support::closed_library& each : support::closed_libraries) {
+    if (is_missed(each.prefix)) flags.push_back(fmt::format("-l{}", each.prefix));
+  }
+  if (is_missed("cublasLt")) flags.emplace_back("-lcublasLt");
+  if (is_missed("nvrtc")) flags.emplace_back("-lnvrtc");
+  if (std::ranges::any_of(std::string_view("CDEFGIKLMOPST"),
+                          [&](char c) { return is_missed(std::string("cu") + c); })) {
+    flags.emplace_back("-lcuda");
+  }
+  return flags;
+}
+
 }  // namespace
+
+bool needs_compiling(const program_options& options) {
+  const auto names_language = [](const std::string& flag) { return flag.starts_with("-x="); };
+  const fs::path first = options.inputs.at(0);
+  const bool is_object = first.extension() == ".o" || first.extension() == ".a";
+  return is_source_file(first) || is_object || std::ranges::any_of(options.nvcc_flags, names_language);
+}
 
 bool is_source_file(const fs::path& path) {
   constexpr std::string_view extensions[] = {".cu", ".cpp", ".cc", ".cxx", ".c"};
@@ -129,7 +161,7 @@ void compile(const program_options& options, const std::vector<std::string>& ext
   const support::temporary_folder scratch;
   command_builder command(scratch.path());
   // PTX alone is asked for, which saves ptxas's time.
-  const std::string architecture = "compute_" + std::to_string(options.gpu->architecture);
+  const std::string architecture = "compute_" + target{options.gpu, options.is_specific}.suffix();
   command.words = {find_nvcc(), "-arch=" + architecture, "--extended-lambda", "-o", output};
   if (std::ranges::count(options.nvcc_flags, "-G") == 0) command.add_flag("-lineinfo");
   command.words.insert(command.words.end(), extra_flags.begin(), extra_flags.end());
@@ -139,13 +171,12 @@ void compile(const program_options& options, const std::vector<std::string>& ext
   const fs::path log = scratch.path() / "nvcc.log";
   support::environment variables{{"TMPDIR", scratch.path()}};
   offer_library(variables);
-  const int result = support::run_process(command.words, {variables, log, log});
-  const std::string messages = support::contents_of(log);
-  for (const closed_library& library : closed_libraries) {
-    if (messages.find("undefined reference to `" + std::string(library.symbol_prefix)) != std::string::npos) {
-      library.refuse();
-    }
+  int result = support::run_process(command.words, {variables, log, log});
+  if (const std::vector<std::string> missing = missing_libraries(support::contents_of(log)); !missing.empty()) {
+    command.words.insert(command.words.end(), missing.begin(), missing.end());
+    result = support::run_process(command.words, {variables, log, log});
   }
+  const std::string messages = support::contents_of(log);
   std::cerr << support::printable(messages, support::line_ends::kept);
   if (result != 0) throw failure("nvcc could not compile " + options.inputs.front());
 }

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "cli/closed_libraries.hpp"
+#include "support/closed_libraries.hpp"
 #include "support/elf.hpp"
 
 namespace warpmem::cli {
@@ -19,6 +19,7 @@ struct elf_summary {
   std::vector<std::string> needed_libraries;
   bool has_device_code = false;
   bool imports_runtime = false;  // it calls a shared CUDA runtime
+  bool imports_driver = false;
 };
 
 // Empty for a file that is not ELF, such as a script.
@@ -29,26 +30,18 @@ elf_summary summarise(const fs::path& path) {
     const auto is_runtime = [](const support::elf_file::symbol& each) {
       return each.section == SHN_UNDEF && (each.name.starts_with("cuda") || each.name.starts_with("__cuda"));
     };
-    return {file->needed_libraries(), file->find(".nv_fatbin") != nullptr,
-            std::ranges::any_of(file->symbols(".dynsym"), is_runtime)};
+    const std::vector<std::string> needed = file->needed_libraries();
+    return {needed, file->find(".nv_fatbin") != nullptr, std::ranges::any_of(file->symbols(".dynsym"), is_runtime),
+            std::ranges::count(needed, "libcuda.so.1") != 0};
   } catch (const support::elf_error& error) {
     throw failure(path.string() + " is damaged: " + error.what());
   }
 }
 
 void check_object(const fs::path& program, const elf_summary& summary) {
-  for (const closed_library& library : closed_libraries) {
-    for (const std::string& needed : summary.needed_libraries) {
-      if (needed.starts_with(library.file_prefix)) library.refuse();
-    }
-  }
-  if (summary.has_device_code && !summary.imports_runtime) {
-    throw failure(program.string() +
-                      " has the CUDA runtime linked statically, so warpmem cannot stand in for it. Rebuild it:\n"
-                      "  nvcc:   add -cudart shared\n"
-                      "  Make:   NVCC_APPEND_FLAGS='-cudart shared -lineinfo' make -B\n"
-                      "  CMake:  cmake -B build -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared -DCMAKE_CUDA_FLAGS=-lineinfo",
-                  support::exit_status::unsupported);
+  // One that uses the driver may only carry its code, and is stopped if its runtime ever starts.
+  if (summary.has_device_code && !summary.imports_runtime && !summary.imports_driver) {
+    throw failure(support::static_runtime_message(program), support::exit_status::unsupported);
   }
   for (const std::string& needed : summary.needed_libraries) {
     if (needed.starts_with("libcudart.so") && needed != "libcudart.so.12" && needed != "libcudart.so.13") {
@@ -56,6 +49,13 @@ void check_object(const fs::path& program, const elf_summary& summary) {
                     support::exit_status::unsupported);
     }
   }
+}
+
+// Such a library is stopped when it is called.
+bool is_closed(const fs::path& library) {
+  return std::ranges::any_of(support::closed_libraries, [&](const support::closed_library& each) {
+    return library.filename().string().starts_with(fmt::format("lib{}", each.prefix));
+  });
 }
 
 // The device code may be in a shared library. The dynamic loader lists those, without running anything, as for ldd.
@@ -68,92 +68,84 @@ void check_libraries(const fs::path& program, const elf_summary& summary, const 
     const std::size_t start = line.find(" => "), end = line.rfind(" (0x");
     if (start >= end || end == std::string::npos || end <= start + 4) continue;
     const fs::path library = line.substr(start + 4, end - start - 4);
-    check_object(library, summarise(library));
+    if (!is_closed(library)) check_object(library, summarise(library));
   }
-}
-
-// The stand-in that the program names. A script or a test driver may start anything, so it gets both.
-std::vector<std::string> stand_ins_for(const elf_summary& summary) {
-  for (const std::string major : {"13", "12"}) {
-    if (std::ranges::count(summary.needed_libraries, "libcudart.so." + major) != 0) {
-      return {"libwarpmem_cudart" + major + ".so"};
-    }
-  }
-  return {"libwarpmem_cudart13.so", "libwarpmem_cudart12.so"};
 }
 
 // A kernel that calls into another file has its registers and shared memory only once the machine code is linked.
 std::vector<std::string> program_flags(const program_options& options) {
   std::vector<std::string> flags = {"-cudart", "shared"};
-  const auto is_relocatable = [](const std::string& flag) { return flag == "-rdc=true" || flag == "--rdc=true"; };
-  if (std::ranges::any_of(options.nvcc_flags, is_relocatable)) {
-    flags.push_back(fmt::format("-code=compute_{0},sm_{0}", options.gpu->architecture));
+  if (std::ranges::count(options.nvcc_flags, "-rdc=true") != 0) {
+    flags.push_back(fmt::format("-code=compute_{0},sm_{0}", target{options.gpu, options.is_specific}.suffix()));
   }
   return flags;
 }
 
-fs::path private_folder() { return own_prefix() / "lib" / "warpmem"; }
+bool is_python_script(const fs::path& path) { return path.extension() == ".py"; }
 
-support::environment preloading(const std::vector<std::string>& names) {
-  support::environment variables;
-  const fs::path folder = private_folder();
-  if (folder.string().find_first_of(":;") != std::string::npos) {
-    throw failure("the dynamic loader cannot load from " + folder.string() + ". Move warpmem to a path with no : or ;");
+fs::path find_python() {
+  for (const char* name : {"python3", "python"}) {
+    if (const auto found = support::find_on_path(name)) return *found;
   }
-  // LD_PRELOAD cannot hold a space, and LD_LIBRARY_PATH can.
-  const bool by_name = folder.string().find(' ') != std::string::npos;
-  if (by_name) variables["LD_LIBRARY_PATH"] = before_inherited(folder, "LD_LIBRARY_PATH");
-  std::string list;
-  for (const std::string& name : names) {
-    const std::string path = private_file(name);
-    list += (list.empty() ? "" : ":") + (by_name ? name : path);
+  throw failure("Python is needed to run a .py file, and neither python3 nor python is on PATH");
+}
+
+bool names_interpreter(const fs::path& script) {
+  return access(script.c_str(), X_OK) == 0 && support::contents_of(script).starts_with("#!");
+}
+
+// The words that start a program that needs no compiling.
+std::vector<std::string> find_program(const program_options& options) {
+  const std::string& name = options.inputs.at(0);
+  if (is_device_code_file(name)) {
+    throw failure(name + " has kernels and no main(). Launch one with: warpmem explain " + name + " --kernel NAME");
   }
-  variables["LD_PRELOAD"] = before_inherited(list, "LD_PRELOAD");
-  // AddressSanitizer otherwise refuses to start behind a preloaded library.
-  variables["ASAN_OPTIONS"] = before_inherited("verify_asan_link_order=0", "ASAN_OPTIONS");
-  return variables;
+  if (options.inputs.size() > 1) {
+    throw failure("unexpected '" + options.inputs[1] + "'. A program's own arguments go after --");
+  }
+  if (!options.compiler_flag.empty()) {
+    throw failure(
+        fmt::format("{} is not an option of warpmem's. {} is not a source file, so compiler flags do not apply "
+                    "to it, and its own arguments go after --",
+                    options.compiler_flag, name));
+  }
+  fs::path program = name;
+  if (!is_regular_file(program) && name.find('/') == std::string::npos) {
+    program = support::find_on_path(name).value_or(program);
+  }
+  if (!is_regular_file(program)) throw failure("there is no file " + name);
+  if (!program.has_parent_path()) program = "." / program;
+  if (is_python_script(program) && !names_interpreter(program)) return {find_python(), program};
+  if (access(program.c_str(), X_OK) != 0) {
+    throw failure(name + " is neither an executable nor a .cu source file nor a .py script");
+  }
+  return {program};
 }
 
 }  // namespace
 
-fs::path own_prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
+bool is_device_code_file(const fs::path& path) {
+  return path.extension() == ".ptx" || path.extension() == ".cubin" || path.extension() == ".fatbin";
+}
 
-fs::path private_file(const std::string& name) {
-  fs::path path = private_folder() / name;
-  if (!exists(path)) throw failure("the installation is incomplete: there is no " + path.string());
-  return path;
+bool is_python_command(const fs::path& path) {
+  const std::string name = path.filename();
+  const std::string_view stem = std::string_view(name).substr(0, name.find_last_not_of("0123456789.-") + 1);
+  return stem == "python" || stem == "pytest" || stem == "py.test";
 }
 
 prepared_program prepare_program(const program_options& options, const fs::path& folder) {
-  const std::string& first = options.inputs.at(0);
-  fs::path program = first;
-  if (is_source_file(first)) {
-    program = folder / "program";
-    compile(options, program_flags(options), program);
-  } else {
-    if (options.inputs.size() > 1) {
-      throw failure("unexpected '" + options.inputs[1] + "'. A program's own arguments go after --");
-    }
-    if (!options.nvcc_flags.empty())
-      throw failure(first + " is not a source file, so compiler flags do not apply to it");
-    if (!exists(program) && first.find('/') == std::string::npos)
-      program = support::find_on_path(first).value_or(program);
-    if (!is_regular_file(program)) throw failure("there is no file " + first);
-    if (access(program.c_str(), X_OK) != 0) throw failure(first + " is neither an executable nor a .cu source file");
-    if (!program.has_parent_path()) program = "." / program;
-  }
-  elf_summary summary = summarise(program);
-  summary.imports_runtime |= is_source_file(first);  // even if it calls nothing
-  check_object(program, summary);
-  check_libraries(program, summary, folder);
-  std::vector<std::string> command{program};
+  const bool is_compiled = needs_compiling(options);
+  if (is_compiled) compile(options, program_flags(options), folder / "program");
+  std::vector<std::string> command = is_compiled ? std::vector<std::string>{folder / "program"} : find_program(options);
+  elf_summary summary = summarise(command[0]);
+  summary.imports_runtime |= is_compiled;  // even if it calls nothing
+  check_object(command[0], summary);
+  check_libraries(command[0], summary, folder);
   command.insert(command.end(), options.arguments.begin(), options.arguments.end());
-  return {command, preloading(stand_ins_for(summary)), summary.imports_runtime};
-}
-
-std::string before_inherited(const std::string& own, const char* variable) {
-  const char* inherited = std::getenv(variable);
-  return inherited != nullptr && *inherited != 0 ? own + ":" + inherited : own;
+  const bool launches_itself = summary.imports_runtime || summary.imports_driver ||
+                               is_python_script(options.inputs[0]) || is_python_command(options.inputs[0]);
+  return {command, stand_in_environment(summary.needed_libraries, folder), launches_itself};
 }
 
 }  // namespace warpmem::cli

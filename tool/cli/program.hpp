@@ -3,27 +3,38 @@
 
 #include <cstdint>
 
+#include "cli/stand_ins.hpp"
 #include "support/gpu.hpp"
-#include "support/process.hpp"
 
 namespace warpmem::cli {
+
+// What to compile for.
+struct target {
+  const support::gpu* gpu = &support::default_gpu;
+  bool is_specific = false;
+
+  // "90a"
+  [[nodiscard]] std::string suffix() const { return std::to_string(gpu->architecture) + (is_specific ? "a" : ""); }
+};
 
 struct program_options {
   std::vector<std::string> inputs;      // source files, or one program
   std::vector<std::string> arguments;   // what follows `--`
-  std::vector<std::string> nvcc_flags;  // -I, -D, -std and the like, as nvcc takes them
+  std::vector<std::string> nvcc_flags;  // -I, -D, -std and the like, each as one word
+  std::string compiler_flag;            // the first that was typed, but for an architecture; empty for none
   const support::gpu* gpu = &support::default_gpu;
+  bool is_specific = false;            // sm_90a, and not sm_90
   std::uint64_t max_instructions = 0;  // for each launch; 0 for no limit
   unsigned threads = 0;                // 0 for one a core
 };
 
 bool is_source_file(const std::filesystem::path& path);
-
-// The folder that holds this command's bin, lib and include.
-std::filesystem::path own_prefix();
-
-// The path of core or of a door. Throws failure if it is not there.
-std::filesystem::path private_file(const std::string& name);
+// PTX, a cubin or a fatbin.
+bool is_device_code_file(const std::filesystem::path& path);
+// Python or pytest, under any of their usual names.
+bool is_python_command(const std::filesystem::path& path);
+// Whether the inputs are nvcc's, and not a program.
+bool needs_compiling(const program_options& options);
 
 // The nvcc on PATH, or else the one under CUDA_HOME, CUDA_PATH or /usr/local/cuda. Throws failure.
 std::filesystem::path find_nvcc();
@@ -43,8 +54,5 @@ struct prepared_program {
 
 // Compiles source inputs into `folder`, or checks that a built program can be run. Throws failure.
 prepared_program prepare_program(const program_options& options, const std::filesystem::path& folder);
-
-// `own`, then a colon and the variable's value if it has one.
-std::string before_inherited(const std::string& own, const char* variable);
 
 }  // namespace warpmem::cli

@@ -91,7 +91,8 @@ class supervisor {
     try {
       const std::filesystem::path scratch = folder_ / fmt::format("ptxas-{}", getpid());
       create_directory(scratch);
-      const support::assembly result = sass::assemble(ptxas_, request, scratch);
+      const support::assembly result =
+          sass::assemble(request.ptxas.empty() ? ptxas_ : std::filesystem::path(request.ptxas), request, scratch);
       remove_all(scratch);
       call.answer(result);
     } catch (const std::exception& error) {

@@ -1,6 +1,7 @@
 add_library(warpmem_core SHARED
-  capture.cpp checks.cpp command.cpp copies.cpp device.cpp events.cpp execution.cpp graphs.cpp host_faults.cpp
-  kernels.cpp launches.cpp memory.cpp modules.cpp pools.cpp properties.cpp schedule.cpp streams.cpp textures.cpp)
+  capture.cpp checks.cpp command.cpp contexts.cpp copies.cpp device.cpp error_texts.cpp events.cpp execution.cpp
+  graphs.cpp host_faults.cpp kernels.cpp launches.cpp libraries.cpp memory.cpp modules.cpp pools.cpp properties.cpp
+  schedule.cpp streams.cpp tensor_maps.cpp textures.cpp)
 
 # One shared library, so that all the doors of a process open onto one device. It is loaded into other people's
 # programs, so it exports nothing but the tool's own names.

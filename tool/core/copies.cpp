@@ -8,6 +8,7 @@
 namespace warpmem::core {
 namespace {
 
+// A GPU does not wait in a blocking copy or fill if only device memory is involved.
 thread_local bool last_transfer_had_host_memory = false;
 
 // One side of a copy.
@@ -151,7 +152,8 @@ cudaError_t prepare_copy(const cudaMemcpy3DParms& copy, operation& made) {
 cudaError_t prepare_fill(const cudaMemsetParams& fill, operation& made) {
   const std::size_t element = fill.elementSize, width = fill.width * element;
   const cudaExtent size{width, fill.height, 1};
-  if (is_empty(size) || (element != 1 && element != 2 && element != 4)) return cudaErrorInvalidValue;
+  if (is_empty(size) || fill.width > SIZE_MAX / sizeof(std::uint32_t) || (element != 1 && element != 2 && element != 4))
+    return cudaErrorInvalidValue;
   const box to = make_box({fill.dst, fill.pitch, width, fill.height}, {}, size, true);
   if ((fill.height > 1 && width > fill.pitch) || to.address % element != 0 || to.bytes() == nullptr) {
     return cudaErrorInvalidValue;
@@ -183,7 +185,26 @@ cudaError_t submit_copy(const cudaMemcpy3DParms& copy, cudaStream_t in) {
   return status;
 }
 
-bool last_transfer_blocks() { return last_transfer_had_host_memory; }
+cudaError_t copy_and_wait(cudaStream_t in, const std::function<cudaError_t()>& submit) {
+  cudaError_t status = with_stream(in, check_uncaptured);
+  if (status == cudaSuccess) status = submit();
+  return status != cudaSuccess ? status : finish_stream(in, last_transfer_had_host_memory);
+}
+
+cudaError_t fill_by_default(cudaStream_t in, const std::function<cudaError_t()>& submit) {
+  cudaError_t status = with_stream(in, check_uncaptured);
+  if (status == cudaSuccess) status = submit();
+  if (status == cudaSuccess && last_transfer_had_host_memory) note_finished(in);
+  return status;
+}
+
+cudaError_t submit_pattern(const cudaMemsetParams& fill, cudaStream_t in) {
+  if (fill.width == 0 || fill.height == 0) return cudaSuccess;
+  operation what;
+  if (const cudaError_t status = prepare_fill(fill, what); status != cudaSuccess) return status;
+  last_transfer_had_host_memory = box{reinterpret_cast<std::uint64_t>(fill.dst)}.is_host_memory();
+  return submit(in, std::move(what));
+}
 
 cudaError_t submit_fill(const cudaPitchedPtr& to, int value, const cudaExtent& size, cudaStream_t in) {
   if (is_empty(size)) return cudaSuccess;

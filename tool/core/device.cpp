@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdio>
 #include <iostream>
+#include <utility>
 
 #include "core/command.hpp"
 #include "core/execution.hpp"
@@ -59,6 +60,35 @@ void hold_printed(std::string_view text) {
   if (is_full || is_exiting) flush_printed();
 }
 
+struct survived_faults {
+  bool is_enabled = false;
+  std::string reports;
+  cudaError_t unreturned = cudaSuccess;
+};
+
+cudaError_t stop_or_fail(int status, cudaError_t error, const std::string& report) {
+  auto& survived = global<survived_faults>();
+  if (!survived.is_enabled) stop_process(status, report, error == cudaErrorAssert);
+  clear_progress();
+  flush_printed();
+  tell_command(support::stop{getpid(), status, report, error == cudaErrorAssert});
+  survived.reports += "warpmem: " + report + "\n";
+  return error;
+}
+
+template <class Body>
+cudaError_t catching_faults(const Body& body) {
+  try {
+    return body();
+  } catch (const executor::assertion& error) {
+    return stop_or_fail(support::exit_status::fault, cudaErrorAssert, error.what());
+  } catch (const executor::fault& error) {
+    return stop_or_fail(support::exit_status::fault, cudaErrorLaunchFailure, error.what());
+  } catch (const executor::unsupported& error) {
+    return stop_or_fail(support::exit_status::unsupported, cudaErrorNotSupported, error.what());
+  }
+}
+
 }  // namespace
 
 device_state::device_state() : gpu(*command().gpu) {
@@ -82,20 +112,25 @@ cudaError_t enter(cudaError_t (*body)(const void*), const void* closure) {
   if (holds_device_lock) return body(closure);
   const held_device_lock lock;
   try {
-    return body(closure);
+    const cudaError_t status = catching_faults([&] { return body(closure); });
+    const cudaError_t of_kernel = std::exchange(global<survived_faults>().unreturned, cudaSuccess);
+    return of_kernel != cudaSuccess ? of_kernel : status;
   } catch (const call_error& error) {
     return error.status;
-  } catch (const executor::assertion& error) {
-    stop_process(support::exit_status::fault, error.what(), true);
-  } catch (const executor::fault& error) {
-    stop_process(support::exit_status::fault, error.what());
-  } catch (const executor::unsupported& error) {
-    stop_process(support::exit_status::unsupported, error.what());
   } catch (const std::bad_alloc&) {
     stop_process(support::exit_status::error, "the host is out of memory");
   } catch (const std::exception& error) {
     stop_process(support::exit_status::error, error.what());
   }
+}
+
+void survive_faults() { global<survived_faults>().is_enabled = true; }
+
+std::string take_fault_reports() { return std::exchange(global<survived_faults>().reports, {}); }
+
+void contain_faults(const std::function<void()>& body) {
+  const cudaError_t status = catching_faults([&] { return body(), cudaSuccess; });
+  if (status != cudaSuccess) global<survived_faults>().unreturned = status;
 }
 
 void flush_printed() {
@@ -120,7 +155,9 @@ void stop_process(int status, const std::string& message, bool is_assertion) {
 }
 
 void stop_unsupported_call(const std::string& name) {
-  stop_process(support::exit_status::unsupported, "unsupported CUDA runtime call " + name);
+  const bool is_drivers = name.starts_with("cu") && !name.starts_with("cuda");
+  stop_process(support::exit_status::unsupported,
+               std::string("unsupported CUDA ") + (is_drivers ? "driver" : "runtime") + " call " + name);
 }
 
 }  // namespace warpmem::core

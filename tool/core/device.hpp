@@ -3,6 +3,7 @@
 
 #include <driver_types.h>
 
+#include <functional>
 #include <mutex>
 #include <string>
 
@@ -42,6 +43,13 @@ template <class Body>
 cudaError_t enter(const Body& body) {
   return enter([](const void* closure) -> cudaError_t { return (*static_cast<const Body*>(closure))(); }, &body);
 }
+
+// For a test runner. From now on a fault, or an unsupported instruction, fails the call in progress and no other.
+void survive_faults();
+// The reports of those since the last call.
+std::string take_fault_reports();
+// Runs a kernel from the schedule, which an exception must not leave if the process goes on.
+void contain_faults(const std::function<void()>& body);
 
 // For waiting on a condition inside enter().
 std::mutex& device_lock();

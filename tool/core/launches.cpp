@@ -46,6 +46,17 @@ void check_threads(const core::kernel& kernel, int threads) {
   }
 }
 
+// A block of one thread stands for the one that the kernel requires.
+dim3 actual_block(const core::kernel& kernel, dim3 block) {
+  std::vector<std::uint32_t> required = kernel.code().source->required_threads;
+  if (required.empty()) return block;
+  required.resize(3, 1);
+  const std::vector given{block.x, block.y, block.z};
+  if (given == required || given == std::vector{1U, 1U, 1U}) return {required[0], required[1], required[2]};
+  refuse(cudaErrorInvalidValue, fmt::format("its block is {},{},{}, and the kernel requires {},{},{}", block.x, block.y,
+                                            block.z, required[0], required[1], required[2]));
+}
+
 void check_shared(const core::kernel& kernel, std::size_t bytes) {
   const bool fits = kernel.max_dynamic_shared_bytes
                         ? bytes <= static_cast<std::size_t>(*kernel.max_dynamic_shared_bytes)
@@ -70,9 +81,10 @@ void check_resident(const core::kernel& kernel, const executor::launch_config& c
 
 // Throws call_error.
 work checked_work(const launch_request& request) {
-  const auto& [kernel, grid, block, shared_bytes, arguments, is_cooperative, window] = request;
+  const auto& [kernel, grid, given_block, shared_bytes, arguments, is_cooperative, window] = request;
   if (kernel == nullptr) refuse(cudaErrorInvalidResourceHandle, "the function is not a kernel");
   const executor::kernel& code = kernel->code();
+  const dim3 block = actual_block(*kernel, given_block);
   const executor::launch_config config{
       {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, static_cast<std::uint32_t>(shared_bytes), is_cooperative};
   check_extent("grid", grid, gpu::max_grid);
@@ -86,9 +98,10 @@ work checked_work(const launch_request& request) {
   for (std::size_t i = 0; i < code.parameters.size(); ++i) {
     std::memcpy(parameters.data() + code.parameters[i].offset, arguments[i], code.parameters[i].size);
   }
-  return
-      [kernel = request.kernel, config, parameters = std::move(parameters),
-       window = request.window.value_or(cudaAccessPolicyWindow{})] { run_kernel(*kernel, config, parameters, window); };
+  return [kernel = request.kernel, config, parameters = std::move(parameters),
+          window = request.window.value_or(cudaAccessPolicyWindow{})] {
+    contain_faults([&] { run_kernel(*kernel, config, parameters, window); });
+  };
 }
 
 void report_refusal(const launch_request& request, const std::string& reason) {

@@ -91,7 +91,8 @@ cudaError_t allocate_pitched(void** pointer, std::size_t* pitch, std::size_t wid
 }
 
 cudaError_t free_device(void* pointer) {
-  return release_now(pointer, is_freeable(pointer, memory_kind::managed) ? memory_kind::managed : memory_kind::device);
+  const bool is_other_kind = is_from_pool(pointer) || is_freeable(pointer, memory_kind::managed);
+  return release_now(pointer, is_other_kind ? find(pointer)->kind : memory_kind::device);
 }
 
 cudaError_t free_pinned(void* pointer) { return release_now(pointer, memory_kind::pinned); }

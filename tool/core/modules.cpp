@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/command.hpp"
+#include "sass/cubin.hpp"
 
 namespace warpmem::core {
 namespace {
@@ -24,23 +25,22 @@ struct last_assembly {
   }
 };
 
-[[noreturn]] void refuse_without_ptx(const std::vector<ptx::fatbin_entry>& entries) {
+sass::device_code read_registered(const std::vector<std::span<const std::byte>>& fatbins) {
+  using enum sass::image_error::cause;
   const unsigned device = state().gpu.architecture;
-  const auto is_newer = [&](const ptx::fatbin_entry& each) { return each.architecture > device; };
-  if (!entries.empty() && ptx::choose_cubin(entries, device) == nullptr) {
-    const auto newer_ptx = std::ranges::find(entries, true, &ptx::fatbin_entry::is_ptx);
-    if (newer_ptx != entries.end()) {
-      throw call_error{cudaErrorNoKernelImageForDevice,
-                       fmt::format("its PTX is for sm_{}, which is newer than the device. Rebuild it with -arch=sm_{}",
-                                   newer_ptx->architecture, device)};
+  try {
+    sass::device_code code = sass::read_fatbins(fatbins, device);
+    if (code.foreign_architecture != 0) {
+      tell_command(support::warning{fmt::format(
+          "the program has machine code for sm_{0} alone. It runs here, but would not on sm_{1}. Use --arch sm_{0}",
+          code.foreign_architecture, device)});
     }
+    return code;
+  } catch (const sass::image_error& error) {
+    if (error.why == no_ptx) throw executor::unsupported(error.what());
+    if (error.why == newer_ptx) throw call_error{cudaErrorNoKernelImageForDevice, error.what()};
+    throw;
   }
-  const unsigned suggested = entries.empty() || is_newer(entries.back()) ? device : entries.back().architecture;
-  throw executor::unsupported(
-      fmt::format("the program has machine code but no PTX. Rebuild it with -arch=sm_{0}, or add -gencode "
-                  "arch=compute_{0},code=compute_{0} "
-                  "(with CMake: CMAKE_CUDA_ARCHITECTURES={0}, with no -real)",
-                  suggested));
 }
 
 // For lack of machine code. So few registers never limit a launch.
@@ -58,24 +58,9 @@ sass::footprint estimate_footprint(const executor::kernel& code) {
 
 executor::loaded_module& module::load() {
   if (loaded_ != nullptr) return *loaded_;
-  const unsigned device = state().gpu.architecture;
-  std::vector<std::string> texts;
-  std::vector<ptx::fatbin_entry> all_entries;
-  bool allows_fusion = true;
-  for (const std::span<const std::byte>& each : fatbins_) {
-    const std::vector<ptx::fatbin_entry> entries = ptx::read_fatbin(each);
-    if (const ptx::fatbin_entry* chosen = ptx::choose_ptx(entries, device)) {
-      texts.push_back(ptx::extract_text(*chosen));
-      allows_fusion &= chosen->allows_fusion;
-      max_registers_ = std::max(max_registers_, chosen->max_registers);
-    }
-    const ptx::fatbin_entry* cubin = ptx::choose_cubin(entries, device);
-    if (cubin != nullptr && &each == &fatbins_.front()) cubin_ = *cubin;
-    all_entries.insert(all_entries.end(), entries.begin(), entries.end());
-  }
-  if (texts.empty()) refuse_without_ptx(all_entries);
-  loaded_ = &state().device.load(std::move(texts));
-  loaded_->allows_fusion = allows_fusion;
+  if (!fatbins_.empty()) code_ = read_registered(fatbins_);
+  loaded_ = &state().device.load(std::move(code_.texts));
+  loaded_->allows_fusion = code_.allows_fusion;
   return *loaded_;
 }
 
@@ -83,7 +68,8 @@ support::assembly module::assemble(const executor::kernel& code, const std::stri
   auto& last = global<last_assembly>();
   if (!last.holds(code) || last.target != target) {
     last = {&code, target,
-            ask_command({code.module->text(), code.source->name, target, code.module->is_debug(), max_registers_})};
+            ask_command({code.module->text(), code.source->name, target, code.module->is_debug(), code_.max_registers,
+                         code_.ptxas})};
   }
   return last.result;
 }
@@ -95,10 +81,13 @@ const sass::footprint& module::footprint(const executor::kernel& code) {
 
 sass::footprint module::find_footprint(const executor::kernel& code) const {
   const std::string& name = code.source->name;
-  if (cubin_) {
-    if (const auto found = sass::read_footprint(ptx::extract(*cubin_), cubin_->architecture, name)) return *found;
-  }
   const unsigned device = state().gpu.architecture;
+  try {
+    const auto found = code_.cubin.empty() ? std::nullopt : sass::read_footprint(code_.cubin, device, name);
+    if (found) return *found;
+  } catch (const sass::cubin_error& error) {
+    throw support::failure(std::string("damaged cubin: ") + error.what());
+  }
   // The PTX's own target keeps a suffix, as in sm_90a.
   const bool is_native = code.module->architecture() == device;
   const support::assembly made = assemble(code, is_native ? code.module->target() : fmt::format("sm_{}", device));

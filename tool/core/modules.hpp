@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "core/device.hpp"
-#include "ptx/fatbin.hpp"
 #include "sass/footprint.hpp"
+#include "sass/image.hpp"
 #include "support/protocol.hpp"
 
 namespace warpmem::core {
@@ -14,6 +14,7 @@ class module {
  public:
   // Fatbins that are linked together, the result of the linking first. Each span starts with one, and stays valid.
   explicit module(std::vector<std::span<const std::byte>> fatbins) : fatbins_(std::move(fatbins)) {}
+  explicit module(sass::device_code code) : code_(std::move(code)) {}
 
   // Throws call_error if the device could run none of its code.
   executor::loaded_module& load();
@@ -28,9 +29,8 @@ class module {
   [[nodiscard]] sass::footprint find_footprint(const executor::kernel& code) const;
 
   std::vector<std::span<const std::byte>> fatbins_;
+  sass::device_code code_;  // the device takes its texts
   executor::loaded_module* loaded_ = nullptr;
-  std::optional<ptx::fatbin_entry> cubin_;
-  unsigned max_registers_ = 0;
   std::map<const executor::kernel*, sass::footprint> footprints_;
 };
 

@@ -5,7 +5,8 @@
 
 namespace warpmem::core {
 
-cudaMemPool_t default_pool();
+cudaMemPool_t default_pool(executor::memory_kind kind = executor::memory_kind::device);
+cudaError_t get_default_pool(cudaMemPool_t* found, cudaMemAllocationType type, cudaMemLocation where);
 cudaError_t create_pool(cudaMemPool_t* made, const cudaMemPoolProps* properties);
 cudaError_t destroy_pool(cudaMemPool_t handle);
 cudaError_t trim_pool(cudaMemPool_t handle);

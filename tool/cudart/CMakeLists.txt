@@ -1,7 +1,7 @@
 include(exports.cmake)
 
 add_library(warpmem_cudart OBJECT
-  copies.cpp device.cpp errors.cpp graphs.cpp launches.cpp memory.cpp registry.cpp streams.cpp unsupported_calls.cpp)
+  copies.cpp device.cpp driver_calls.cpp errors.cpp graphs.cpp launches.cpp memory.cpp registry.cpp streams.cpp unsupported_calls.cpp)
 target_include_directories(warpmem_cudart SYSTEM PRIVATE ${generated})
 target_link_libraries(warpmem_cudart PUBLIC warpmem_core fmt::fmt)
 # It defines weakly what the other files define.

@@ -1,7 +1,8 @@
 // How a call of the runtime goes through to core.
 #pragma once
 
-#include "core/device.hpp"
+#include "core/contexts.hpp"
+#include "core/forwarding.hpp"
 
 namespace warpmem::cudart {
 
@@ -18,12 +19,12 @@ cudaError_t for_this_version(cudaError_t status);
 // Calls `function` under core's lock, and keeps its error for cudaGetLastError.
 template <class Function, class... Arguments>
 cudaError_t api(const Function& function, const Arguments&... arguments) {
-  const cudaError_t status = for_this_version(core::enter([&] { return function(arguments...); }));
+  const cudaError_t status = for_this_version(core::enter([&] {
+    core::bind_primary_context();
+    return function(arguments...);
+  }));
   if (status != cudaSuccess && status != cudaErrorNotReady) last_error() = status;
   return status;
 }
 
 }  // namespace warpmem::cudart
-
-// Gives a function that no public header declares a place among the library's exports.
-#define WARPMEM_EXPORT extern "C" __attribute__((visibility("default")))

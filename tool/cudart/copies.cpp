@@ -8,25 +8,15 @@ using namespace warpmem::cudart;
 
 namespace {
 
-// A blocking call is its asynchronous twin on the default stream, which may not be capturing, and then a wait.
+// A blocking call is its asynchronous twin on a default stream.
 template <class... Parameters>
 cudaError_t blocking(cudaStream_t in, cudaError_t (*call)(Parameters...), auto... arguments) {
-  return api([&] {
-    cudaError_t status = core::with_stream(in, core::check_uncaptured);
-    if (status == cudaSuccess) status = call(arguments..., in);
-    return status != cudaSuccess ? status : core::finish_stream(in, core::last_transfer_blocks());
-  });
+  return api(core::copy_and_wait, in, [&] { return call(arguments..., in); });
 }
 
-// A fill of device memory does not wait.
 template <class... Parameters>
 cudaError_t fill_by_default(cudaStream_t in, cudaError_t (*call)(Parameters...), auto... arguments) {
-  return api([&] {
-    cudaError_t status = core::with_stream(in, core::check_uncaptured);
-    if (status == cudaSuccess) status = call(arguments..., in);
-    if (status == cudaSuccess && core::last_transfer_blocks()) core::note_finished(in);
-    return status;
-  });
+  return api(core::fill_by_default, in, [&] { return call(arguments..., in); });
 }
 
 cudaError_t locate_symbol(const void* symbol, std::size_t offset, std::size_t size, void*& pointer) {

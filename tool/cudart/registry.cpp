@@ -24,7 +24,6 @@ struct binary {
 
 struct registry {
   std::deque<binary> binaries;
-  std::map<const void*, core::kernel> kernels;
   std::map<const void*, std::pair<binary*, std::string>> variables;
 };
 
@@ -56,12 +55,6 @@ binary& binary_of(void** handle) { return *reinterpret_cast<binary*>(handle); }
 
 }  // namespace
 
-core::kernel* find_kernel(const void* function) {
-  auto& kernels = global<registry>().kernels;
-  const auto found = kernels.find(function);
-  return found != kernels.end() ? &found->second : nullptr;
-}
-
 const executor::allocation* find_variable(const void* symbol) {
   const auto& variables = global<registry>().variables;
   if (const auto found = variables.find(symbol); found != variables.end()) {
@@ -76,7 +69,7 @@ const executor::allocation* find_variable(const void* symbol) {
 
 WARPMEM_EXPORT void** __cudaRegisterFatBinary(void* wrapper) {
   binary* made = nullptr;
-  api([&] {
+  core::enter([&] {
     made = &global<registry>().binaries.emplace_back(
         binary{core::module(fatbins_of(*static_cast<const fatbin_wrapper*>(wrapper))), {}});
     return cudaSuccess;
@@ -91,15 +84,15 @@ WARPMEM_EXPORT void __cudaRegisterUnifiedTable(void**, void*, void*, void*, void
 
 WARPMEM_EXPORT void __cudaRegisterFunction(void** handle, const char* stub, char*, const char* name, int, void*, void*,
                                            void*, void*, int*) {
-  api([&] {
-    global<registry>().kernels[stub] = {&binary_of(handle).code, name, {}, -1};
+  core::enter([&] {
+    core::register_kernel(stub, {&binary_of(handle).code, name, {}, -1});
     return cudaSuccess;
   });
 }
 
 WARPMEM_EXPORT void __cudaRegisterVar(void** handle, char* shadow, char*, const char* name, int, std::size_t, int,
                                       int) {
-  api([&] {
+  core::enter([&] {
     global<registry>().variables[shadow] = {&binary_of(handle), name};
     return cudaSuccess;
   });

@@ -1,5 +1,6 @@
 // The door behind `--kernel`. The command runs it as it would a user's program, so the two cannot differ.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -98,8 +99,15 @@ class launch_builder {
     cudaFuncAttributes attributes{};
     core::get_kernel_attributes(kernel_, &attributes);
     const int limit = attributes.maxThreadsPerBlock;
-    mend(mended_.block, std::to_string(std::min(usual_threads, limit)), [&] {
+    std::vector<std::uint32_t> required = kernel_.code().source->required_threads;
+    const std::string usual =
+        required.empty() ? std::to_string(std::min(usual_threads, limit)) : fmt::to_string(fmt::join(required, ","));
+    if (!required.empty()) required.resize(3, 1);
+    mend(mended_.block, usual, [&] {
       const dim3 block = launch_.block = parse_extent("--block", mended_.block, support::gpu::max_block);
+      if (!required.empty() && required != std::vector{block.x, block.y, block.z}) {
+        throw failure("this kernel requires --block " + usual);
+      }
       if (static_cast<int>(block.x * block.y * block.z) <= limit) return;
       throw failure(fmt::format("a block of this kernel has at most {} threads, of {} registers each", limit,
                                 attributes.numRegs));
@@ -158,7 +166,7 @@ class launch_builder {
 cudaError_t launch_requested(const std::string& request_file) {
   const std::optional<request> asked = support::from_bytes<request>(support::contents_of(request_file));
   if (!asked) throw failure("this program is for `warpmem explain --kernel` to start");
-  core::module code({std::as_bytes(std::span(asked->fatbin))});
+  core::module code(asked->code);
   core::kernel kernel{&code, asked->kernel, {}};
   return launch_builder(kernel, *asked).launch();
 }

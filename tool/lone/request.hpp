@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "sass/image.hpp"
+
 namespace warpmem::lone {
 
 // As the user typed them.
@@ -19,11 +21,11 @@ struct launch_options {
 
 // The program's one argument is a file that holds this.
 struct request {
-  std::string fatbin;
+  sass::device_code code;
   std::string kernel;  // mangled
   launch_options options;
   std::vector<std::string> command;  // the user's, up to --kernel
-  void serialize(auto& archive) { archive(fatbin, kernel, options, command); }
+  void serialize(auto& archive) { archive(code, kernel, options, command); }
 };
 
 }  // namespace warpmem::lone

@@ -14,7 +14,7 @@ namespace {
 constexpr std::uint32_t magic = 0xBA55ED50;
 constexpr std::size_t min_entry_header = 64;
 constexpr std::uint64_t max_plain_size = std::uint64_t{1} << 30;
-constexpr std::uint64_t lz4_flag = 0x2000, zstd_flag = 0x8000;
+constexpr std::uint64_t lz4_flag = 0x2000, zstd_flag = 0x8000, specific_flag = 0x100000;
 
 template <class T>
 T field(std::span<const std::byte> bytes, std::size_t offset) {
@@ -51,8 +51,24 @@ std::string inflate_lz4(const fatbin_entry& entry) {
   return text;
 }
 
-// The number after an option's name and a space or an equals sign, or 0.
-unsigned option_value(std::string_view options, std::string_view name) {
+const fatbin_entry* newest(const std::vector<fatbin_entry>& entries, bool fatbin_entry::* is_wanted, unsigned lowest,
+                           unsigned highest) {
+  const fatbin_entry* best = nullptr;
+  for (const fatbin_entry& each : entries) {
+    if (!(each.*is_wanted) || each.architecture < lowest || each.architecture > highest) continue;
+    const auto rank = [](const fatbin_entry& entry) { return std::pair(entry.architecture, entry.is_specific); };
+    if (best == nullptr || rank(each) > rank(*best)) best = &each;
+  }
+  return best;
+}
+
+}  // namespace
+
+bool allows_fusion(std::string_view options) { return options.find("-fmad false") == std::string_view::npos; }
+
+unsigned max_registers(std::string_view options) {
+  // A space or an equals sign follows it.
+  constexpr std::string_view name = "-maxrregcount";
   unsigned value = 0;
   const std::size_t at = options.find(name);
   if (at != std::string_view::npos && at + name.size() < options.size()) {
@@ -61,17 +77,9 @@ unsigned option_value(std::string_view options, std::string_view name) {
   return value;
 }
 
-const fatbin_entry* newest(const std::vector<fatbin_entry>& entries, bool fatbin_entry::* is_wanted, unsigned lowest,
-                           unsigned highest) {
-  const fatbin_entry* best = nullptr;
-  for (const fatbin_entry& each : entries) {
-    if (!(each.*is_wanted) || each.architecture < lowest || each.architecture > highest) continue;
-    if (best == nullptr || each.architecture > best->architecture) best = &each;
-  }
-  return best;
+bool starts_with_fatbin(std::span<const std::byte> bytes) {
+  return bytes.size() >= sizeof magic && field<std::uint32_t>(bytes, 0) == magic;
 }
-
-}  // namespace
 
 std::vector<fatbin_entry> read_fatbin(std::span<const std::byte> bytes) {
   if (field<std::uint32_t>(bytes, 0) != magic) throw fatbin_error(0, "the magic number is wrong");
@@ -99,9 +107,11 @@ std::vector<fatbin_entry> read_fatbin(std::span<const std::byte> bytes) {
     entry.plain_size = padded_size;
     // The options for ptxas follow the header's fixed part.
     const std::string_view header(reinterpret_cast<const char*>(&bytes[offset]), header_size);
-    entry.allows_fusion = header.find("--fmad false") == std::string_view::npos;
-    entry.max_registers = option_value(header, "-maxrregcount");
-    if (const auto flags = field<std::uint64_t>(bytes, offset + 40); (flags & (lz4_flag | zstd_flag)) != 0) {
+    entry.allows_fusion = allows_fusion(header);
+    entry.max_registers = max_registers(header);
+    const auto flags = field<std::uint64_t>(bytes, offset + 40);
+    entry.is_specific = (flags & specific_flag) != 0;
+    if ((flags & (lz4_flag | zstd_flag)) != 0) {
       const auto compressed_size = field<std::uint32_t>(bytes, offset + 16);
       if (compressed_size > padded_size) throw fatbin_error(offset + 16, "the compressed size is past the entry's end");
       entry.method = (flags & zstd_flag) != 0 ? fatbin_entry::compression::zstd : fatbin_entry::compression::lz4;
@@ -136,6 +146,10 @@ const fatbin_entry* choose_ptx(const std::vector<fatbin_entry>& entries, unsigne
 
 const fatbin_entry* choose_cubin(const std::vector<fatbin_entry>& entries, unsigned architecture) {
   return newest(entries, &fatbin_entry::is_cubin, architecture / 10 * 10, architecture);
+}
+
+const fatbin_entry* choose_any_cubin(const std::vector<fatbin_entry>& entries, unsigned architecture) {
+  return newest(entries, &fatbin_entry::is_cubin, 0, architecture);
 }
 
 }  // namespace warpmem::ptx

@@ -23,6 +23,7 @@ struct fatbin_entry {
   bool is_ptx = false;
   bool is_cubin = false;
   unsigned architecture = 0;
+  bool is_specific = false;    // for that architecture alone, as sm_90a is
   bool allows_fusion = true;   // false if built with -fmad=false
   unsigned max_registers = 0;  // from -maxrregcount; 0 for no limit
   compression method = compression::none;
@@ -30,6 +31,11 @@ struct fatbin_entry {
   std::uint64_t plain_size = 0;
 };
 
+// What the options that ptxas was given say, from a text that holds them. 0 is no limit.
+bool allows_fusion(std::string_view options);
+unsigned max_registers(std::string_view options);
+
+bool starts_with_fatbin(std::span<const std::byte> bytes);
 // `bytes` starts with a fatbin and may go on past its end. Throws fatbin_error.
 std::vector<fatbin_entry> read_fatbin(std::span<const std::byte> bytes);
 
@@ -41,5 +47,7 @@ std::string extract_text(const fatbin_entry& entry);
 const fatbin_entry* choose_ptx(const std::vector<fatbin_entry>& entries, unsigned architecture);
 // Likewise its machine code, which must be of its own generation.
 const fatbin_entry* choose_cubin(const std::vector<fatbin_entry>& entries, unsigned architecture);
+// The newest machine code that is no newer, of whichever generation.
+const fatbin_entry* choose_any_cubin(const std::vector<fatbin_entry>& entries, unsigned architecture);
 
 }  // namespace warpmem::ptx

@@ -118,6 +118,14 @@ std::string demangle(const std::string& name) {
   return plain ? plain.get() : name;
 }
 
+std::string escaped_path(std::string_view path) {
+  std::string result;
+  for (const char& c : path) {
+    result += c == '"' ? quote_in_path : c == '\n' ? "\\n" : c == '\\' ? "\\\\" : std::string_view(&c, 1);
+  }
+  return result;
+}
+
 bool is_warpmem_path(std::string_view path) {
   // A project may keep a copy of the headers under any folder.
   constexpr std::string_view markers[] = {"include/warpmem/", "/warpmem/thread/", "/warpmem/warp/",
@@ -129,7 +137,9 @@ bool is_library_path(std::string_view path) {
   constexpr std::string_view markers[] = {"-linux/include/", "/cuda/include/",   "/bin/../include/", "/include/cccl/",
                                           "/include/cub/",   "/include/thrust/", "/include/cuda/",   "/include/c++/",
                                           "/usr/include/",   "/lib/gcc/"};
-  return has_any(path, markers) || is_warpmem_path(path);
+  constexpr std::string_view python_markers[] = {"-packages/triton/", "/python/triton/language/", "-packages/numba/",
+                                                 "/numba_cuda/numba/"};
+  return has_any(path, markers) || has_any(path, python_markers) || is_warpmem_path(path);
 }
 
 const source_line* user_line(const std::vector<source_line>& chain) {

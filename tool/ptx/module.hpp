@@ -62,9 +62,12 @@ class module {
 // The C++ name for a mangled one; any other name comes back unchanged.
 std::string demangle(const std::string& name);
 
+// A path as it may stand between the quotes of a .file or a #line directive.
+std::string escaped_path(std::string_view path);
+
 bool is_warpmem_path(std::string_view path);
 
-// Whether a path is a header of the CUDA toolkit, of the host compiler or of warpmem, and so not the user's code.
+// Whether a path is part of the CUDA toolkit, the host compiler, Triton, Numba or warpmem, and so not the user's code.
 bool is_library_path(std::string_view path);
 
 // The innermost line of a chain that is in the user's code, or else the outermost line, or else null.

@@ -27,6 +27,13 @@ struct cursor {
     return read_at<T>(bytes, at - sizeof(T));
   }
 
+  // Up to a NUL.
+  std::string_view text() {
+    const std::string_view found = slice(bytes, at, bytes.find('\0', at) - at);
+    at += found.size() + 1;
+    return found;
+  }
+
   // A negative number comes back in two's complement.
   std::uint64_t leb128(bool is_signed = false) {
     std::uint64_t value = 0;

@@ -13,7 +13,7 @@ bool starts_other_kernel(std::string_view line, std::string_view kernel) {
   constexpr std::string_view directive = ".entry ";
   const std::size_t at =
       line.starts_with('.') && !line.starts_with(".file") ? line.find(directive) : std::string_view::npos;
-  if (at == std::string_view::npos) return false;
+  if (at == std::string_view::npos || kernel.empty()) return false;
   const std::string_view name = trimmed(line.substr(at + directive.size()));
   return name.substr(0, name.find_first_of("( \t\r")) != kernel;
 }
@@ -31,8 +31,8 @@ std::string isolate_kernel(std::string_view ptx, std::string_view kernel) {
     if (is_skipping) {
       depth += std::ranges::count(line, '{') - std::ranges::count(line, '}');
       is_skipping = depth > 0 || line.find_first_of("};") == std::string_view::npos;
-    } else if (!line.starts_with(".loc ") && !line.starts_with(".loc\t")) {
-      result += whole;
+    } else if (!line.starts_with(".loc ") && !line.starts_with(".loc\t") && !line.starts_with(".file")) {
+      result += line;
     }
     result += '\n';
   }

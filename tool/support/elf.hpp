@@ -42,6 +42,7 @@ class elf_file {
   // `bytes` must outlive the object.
   explicit elf_file(std::string_view bytes);
 
+  [[nodiscard]] const std::vector<section>& sections() const { return sections_; }
   // Null if there is none.
   [[nodiscard]] const section* find(std::string_view name) const;
   [[nodiscard]] std::string_view contents(std::size_t index) const;

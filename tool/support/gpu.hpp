@@ -26,6 +26,8 @@ struct gpu {
   static constexpr std::uint32_t registers_per_multiprocessor = 65536;
   static constexpr std::uint32_t default_shared_bytes = 48 * kib;  // of a block whose kernel has not asked for more
 
+  // Whether it has instructions of its own, under a name such as sm_90a.
+  [[nodiscard]] constexpr bool has_specific_target() const { return architecture >= 90; }
   [[nodiscard]] constexpr std::uint32_t max_shared_bytes() const {
     return shared_bytes_per_multiprocessor - reserved_shared_bytes;
   }

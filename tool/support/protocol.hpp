@@ -71,7 +71,8 @@ struct assembly_request {
   std::string target;               // "sm_90"
   bool is_debug = false;            // built with -G
   std::uint32_t max_registers = 0;  // from -maxrregcount; 0 for no limit
-  void serialize(auto& archive) { archive(ptx, kernel, target, is_debug, max_registers); }
+  std::string ptxas{};              // the program's own, such as Triton's; empty for the toolkit's
+  void serialize(auto& archive) { archive(ptx, kernel, target, is_debug, max_registers, ptxas); }
 };
 
 struct assembly {
