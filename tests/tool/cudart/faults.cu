@@ -39,8 +39,8 @@ __global__ void frees_twice(int** slot) {
   free(*const_cast<int* volatile*>(slot));  // free
 }
 
-__global__ void tensor_core(unsigned* data) {
-  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(data[threadIdx.x]));  // tensor
+__global__ void cluster(unsigned* data) {
+  asm volatile("getctarank.shared::cluster.u32 %0, %0;" : "+r"(data[threadIdx.x]));  // cluster
 }
 
 __global__ void endless(volatile int* flag) {
@@ -56,7 +56,7 @@ int main(int argc, char** argv) {
   if (what == "assertion") asserts<<<1, 1>>>(1);
   if (what == "deadlock") deadlock<<<1, 64>>>(data);
   if (what == "free") frees_twice<<<1, 1>>>(reinterpret_cast<int**>(data));
-  if (what == "tensor") tensor_core<<<1, 32>>>(reinterpret_cast<unsigned*>(data));
+  if (what == "cluster") cluster<<<1, 32>>>(reinterpret_cast<unsigned*>(data));
   if (what == "endless") endless<<<1, 1>>>(data);
   if (what == "call") cudaIpcGetMemHandle(nullptr, data);
   if (what == "host") return *static_cast<volatile int*>(data);

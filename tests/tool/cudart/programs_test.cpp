@@ -112,10 +112,10 @@ TEST(fault_report, an_endless_kernel_stops_at_the_limit) {
 
 TEST(stand_in, refuses_by_name_only_what_is_reached) {
   EXPECT_EQ(run_fault("nothing").status, 0);
-  const command_result instruction = run_fault("tensor"), call = run_fault("call");
+  const command_result instruction = run_fault("cluster"), call = run_fault("call");
   EXPECT_EQ(instruction.status, 122);
   EXPECT_THAT(instruction.err,
-              testing::AllOf(HasSubstr("unsupported instruction movmatrix"), HasSubstr(line_of("tensor"))));
+              testing::AllOf(HasSubstr("unsupported instruction getctarank"), HasSubstr(line_of("cluster"))));
   EXPECT_EQ(call.status, 122);
   EXPECT_EQ(call.err, "warpmem: unsupported CUDA runtime call cudaIpcGetMemHandle\n");
 }
