@@ -4,7 +4,9 @@ channels:
 dependencies:
   - cuda-nvcc
   - cuda-cudart-dev
+  - cuda-driver-dev
   - cuda-nvrtc-dev
+  - libnvjitlink
   - cmake
   - ninja
   - git

@@ -6,6 +6,7 @@
 
 #include "ptx/fatbin.hpp"
 #include "ptx/module.hpp"
+#include "sass/call_sites.hpp"
 #include "sass/cursor.hpp"
 #include "sass/embedded_ptx.hpp"
 
@@ -149,7 +150,10 @@ device_code read_image(std::string_view bytes, unsigned device, std::string_view
     return ptx::starts_with_fatbin(raw) ? from_fatbins({raw}, device) : from_text(bytes);
   });
   try {
-    for (const std::string& text : code.texts) check_declarations(text, device);
+    for (std::string& text : code.texts) {
+      check_declarations(text, device);
+      text = with_commented_call_sites(std::move(text));
+    }
   } catch (const ptx::syntax_error& error) {
     throw is_cubin ? image_error(damaged, std::string("damaged cubin: in its ") + error.what())
                    : image_error(damaged_ptx, error.what());

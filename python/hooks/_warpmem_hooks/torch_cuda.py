@@ -95,12 +95,13 @@ def adapt(cuda: Any) -> None:
         "synchronize": driver.synchronize,
         "current_stream": lambda device=None: default_stream,
         "default_stream": lambda device=None: default_stream,
-        "stream": Stream,
-        "device": Stream,
-        "device_of": Stream,
+        "stream": lambda stream: Stream(),
+        "device": type("device", (Stream,), {}),
+        "device_of": type("device_of", (Stream,), {}),
         "Stream": Stream,
         "Event": Event,
-        **dict.fromkeys(MEMORY_COUNTS, lambda device=None: 0),
-        **dict.fromkeys(IGNORED, ignore),
+        # torch._dynamo needs a different function under each name.
+        **{name: lambda device=None: 0 for name in MEMORY_COUNTS},
+        **{name: lambda *arguments, **options: None for name in IGNORED},
     }
     vars(cuda).update(replacements)

@@ -150,7 +150,8 @@ def adapt_tensors() -> None:
     torch.Tensor.get_device = lambda tensor: 0 if is_on_gpu(tensor) else -1
 
     def data_ptr(tensor: Any) -> Any:
-        if torch_cuda.calling_package(1) not in ("torch", "triton", __package__) and is_on_gpu(tensor):
+        # Triton generates the code that binds a kernel's arguments, which is then in no package.
+        if torch_cuda.calling_package(1) not in ("torch", "triton", "", __package__) and is_on_gpu(tensor):
             staging.expose(storage_of(tensor))
         with torch._C.DisableTorchFunction():
             return torch._C.TensorBase.data_ptr(tensor)

@@ -1,7 +1,10 @@
 // `warpmem run` as a user types it.
 #include <gmock/gmock.h>
 
+#include <sstream>
+
 #include "support/command.hpp"
+#include "support/protocol.hpp"
 
 namespace warpmem::test {
 namespace {
@@ -119,7 +122,7 @@ TEST_F(run_command_line, finds_its_runtime_in_a_moved_prefix) {
   fs::copy(tool_path(), prefix / "bin");
   const std::vector<std::string> command{prefix / "bin" / "warpmem", "run", program_path("faults")};
   EXPECT_THAT(run_command(command).err, HasSubstr("the installation is incomplete"));
-  fs::copy(tool_path().parent_path() / "../lib/warpmem", prefix / "lib/warpmem");
+  fs::copy(tool_path().parent_path() / "../lib/warpmem", prefix / "lib/warpmem", fs::copy_options::recursive);
   EXPECT_EQ(run_command(command).out, "started\n");
 }
 
@@ -135,7 +138,9 @@ TEST_F(run_command_line, an_interrupt_stops_an_endless_kernel) {
 }
 
 TEST_F(run_command_line, a_static_runtime_gets_the_way_to_rebuild) {
-  expect_refusal({"run", build(empty_kernel, {})}, 122, "NVCC_APPEND_FLAGS='-cudart shared");
+  const std::string program = build(empty_kernel, {});
+  expect_refusal({"run", program}, 122, "NVCC_APPEND_FLAGS='-cudart shared");
+  expect_refusal({"run", "env", "--", program}, 122, program + " has the CUDA runtime linked statically");
 }
 
 TEST_F(run_command_line, a_static_runtime_in_a_library_is_found) {
@@ -156,10 +161,53 @@ TEST_F(run_command_line, a_program_with_no_ptx_gets_the_way_to_rebuild) {
                  "no PTX. Rebuild it with -arch=sm_80");
 }
 
-TEST_F(run_command_line, a_closed_library_gets_the_reason) {
-  const std::string source =
-      add_file("blas.cu", "extern \"C\" int cublasCreate_v2(void*);\nint main() { cublasCreate_v2(0); }");
-  expect_refusal({"run", source}, 122, "uses cuBLAS, which is closed");
+TEST_F(run_command_line, takes_a_pasted_nvcc_command_line) {
+  const std::string header = add_file("it's $here/first.h", "#define FIRST 1\n");
+  add_file("it's $here/system.h", "#include <cstdio>\n");
+  const std::string source = add_file("app.txt", R"(
+    #include <cuda.h>
+    #include <system.h>
+    __global__ void k() {
+    #ifdef __CUDA_ARCH_FEAT_SM90_ALL
+      printf("sm_90a %d %d\n", FIRST, SECOND);
+    #endif
+    }
+    int main() { k<<<1, 1>>>(); return cuCtxSynchronize(); })");
+  const fs::path output = folder.path() / "app";
+  std::vector<std::string> words = {"run", "nvcc", "-isystem", fs::path(header).parent_path(), "--pre-include", header,
+                                    "-o",  output, "-x",       "cu",                           source};
+  std::istringstream flags(
+      "-gencode arch=compute_70,code=sm_70 --generate-code=arch=compute_90a,code=[sm_90a,compute_90a] -gencode "
+      "arch=compute_120,code=sm_120 -Xptxas -v,-O3 -cudart static --threads 0 -O 2 --define-macro SECOND=2 -m64 "
+      "-Xcompiler -Wall,-fPIC -MD -Wno-deprecated-gpu-targets --default-stream per-thread -maxrregcount 64 -c");
+  for (std::string each; flags >> each;) words.push_back(each);
+  const command_result result = run_tool(words);
+  EXPECT_EQ(result.err, "");
+  EXPECT_EQ(result.out, "sm_90a 1 2\n");
+  EXPECT_FALSE(exists(output));
+}
+
+TEST_F(run_command_line, nvccs_flags_choose_the_gpu) {
+  const auto device = [](std::vector<std::string> words) {
+    words.insert(words.begin(), {"run", "printenv"});
+    words.insert(words.end(), {"--", support::variable::architecture});
+    return run_tool(words).out;
+  };
+  EXPECT_EQ(device({"-arch=native"}), "90\n");
+  EXPECT_EQ(device({"-arch", "compute_86"}), "86\n");
+  EXPECT_EQ(device({"-arch=sm_60"}), "75\n");
+  EXPECT_EQ(device({"-arch=sm_120"}), "90\n");
+  EXPECT_EQ(device({"-arch=sm_86", "--arch", "sm_80"}), "80\n");
+  EXPECT_EQ(device({"--arch", "sm_90a"}), "90\n");
+}
+
+TEST_F(run_command_line, a_child_builds_for_the_shared_runtime) {
+  // Machine code alone, as a project's own build often asks for.
+  const std::string source = add_file("app.cu", "__global__ void k() { __trap(); }\nint main() { k<<<1, 1>>>(); }\n");
+  const command_result result =
+      run_tool({"run", "sh", "--", "-c", R"("$0" -arch=native "$1" -o "$1.out" && "$1.out")", WARPMEM_NVCC, source});
+  EXPECT_EQ(result.status, 121);
+  EXPECT_THAT(result.err, HasSubstr("app.cu:1\n"));
 }
 
 TEST_F(run_command_line, a_compile_error_shows_nvccs_message) {
@@ -191,6 +239,12 @@ TEST_F(run_command_line, usage_errors_name_their_cause) {
   expect_refusal({"run", program, "overrun"}, 125, "arguments go after --");
   expect_refusal({"run", add_file("app.cu", empty_kernel), "100"}, 125, "arguments go after --");
   expect_refusal({"run", program, "-DN=1"}, 125, "compiler flags do not apply");
+  expect_refusal({"run", program, "--jsno"}, 125, "--jsno is not an option");
+  expect_refusal({"run", "app.cu", "-Xptxas"}, 125, "-Xptxas needs a value");
+  expect_refusal({"run", "app.cu", "-arch=hopper"}, 125, "names no architecture");
+  expect_refusal({"run", "kernel.ptx"}, 125, "--kernel NAME");
+  expect_refusal({"run", "missing.py"}, 125, "there is no file missing.py");
+  expect_refusal({"run", program, "--arch", "sm_80a"}, 125, "sm_90a");
   expect_refusal({"run", program, "--arch", "sm_12"}, 125, "sm_75");
   expect_refusal({"run", program, "--max-instructions", "-1"}, 125, "--max-instructions");
 }

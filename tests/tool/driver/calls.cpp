@@ -140,6 +140,23 @@ void other_thread() {
   SHOW(cuFuncGetAttribute(&number, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, fill));
   SHOW(cuPointerGetAttribute(&number, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, memory));
   SHOW(cuLibraryLoadData(&library, kernels, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  SHOW(cuMemGetInfo(&size, &size));
+  SHOW(cuMemGetAddressRange(&address, &size, memory));
+  SHOW(cuModuleGetGlobal(&address, &size, module, "bias"));
+  alignas(64) CUtensorMap map{};
+  const cuuint64_t length = 64;
+  const cuuint32_t box = 16, stride = 1;
+  const auto encode = [&] {
+    return cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_UINT32, 1, reinterpret_cast<void*>(memory), &length,
+                                  &length, &box, &stride, {}, {}, {}, {});
+  };
+  SHOW(encode());
+  CUgraph graph = nullptr;
+  CUgraphExec executable = nullptr;
+  SHOW(cuGraphCreate(&graph, 0));
+  SHOW(cuGraphInstantiate(&executable, graph, 0));
+  SHOW(cuMemAllocAsync(&address, 4, stream));
+  SHOW(cuMemFree(address));
 }
 
 void allocations() {
@@ -374,6 +391,13 @@ int main() {
   libraries_and_graphs();
   entry_points();
   messages();
+  SHOW(cuDevicePrimaryCtxReset(0));
+  SHOW(cuMemAlloc(&address, bytes));
+  SHOW(cuDevicePrimaryCtxRetain(&context, 0));
+  SHOW(cuMemAlloc(&address, bytes));
+  SHOW(cuMemFree(memory));
+  SHOW(cuDevicePrimaryCtxRelease(0));
+  SHOW(cuMemAlloc(&address, bytes));
   SHOW(cuDevicePrimaryCtxRelease(0));
   SHOW(cuMemAlloc(&address, bytes));
 }

@@ -82,6 +82,37 @@ TEST_F(LoneKernel, AWrongCallGetsACommandThatWorks) {
   EXPECT_THAT(explain({source, "--kernel", "pick"}).err, HasSubstr("one of these:\n  turn\n"));
 }
 
+TEST_F(LoneKernel, TakesPtxAndCubins) {
+  const std::string ptx = read_file(source_path("tests/tool/fuzz/cubin/gather.ptx"));
+  const std::string cubin = read_file(source_path("tests/tool/fuzz/cubin/seed_gather"));
+  const auto launch = [&](const std::string& name, const std::string& bytes, const std::string& block = "32") {
+    write_file(folder.path() / name, bytes);
+    return explain({folder.path() / name, "--kernel", "gather", "--grid", "1", "--block", block, "--arg", "zeros:256"});
+  };
+  std::string as_on_windows = "\xEF\xBB\xBF// caf\xe9\r\n";
+  for (const char each : ptx) as_on_windows += each == '\n' ? "\r\n" : std::string(1, each);
+  for (const explained& result : {launch("a.ptx", ptx), launch("b.ptx", as_on_windows), launch("a.cubin", cubin)}) {
+    ASSERT_EQ(result.status, 0) << result.err;
+    const json& launched = result.report.at("launches").at(0);
+    EXPECT_EQ(launched.at("estimated_totals"), json::array());
+    const json& load = launched.at("accesses").at(0);
+    EXPECT_EQ(load.at("sectors"), 32);
+    EXPECT_EQ(load.at("file"), "/project/gather.cu");
+    EXPECT_EQ(load.at("line"), 2);
+    EXPECT_EQ(load.at("inlined_into").at(0).at("line"), 6);
+  }
+
+  EXPECT_THAT(launch("a.ptx", ptx, "16").err, HasSubstr("requires --block 32"));
+  EXPECT_THAT(launch("cut.ptx", ptx.substr(0, ptx.size() / 2)).err, HasSubstr("cut.ptx: PTX line"));
+  EXPECT_THAT(launch("wide.ptx", std::string("\xff\xfe.\0", 4)).err, HasSubstr("UTF-16"));
+  const explained cut = launch("cut.cubin", cubin.substr(0, cubin.size() / 2));
+  EXPECT_EQ(cut.status, 125);
+  EXPECT_THAT(cut.err, HasSubstr("cut.cubin: damaged cubin"));
+  const explained bare = launch("bare.cubin", read_file(source_path("tests/tool/fuzz/cubin/no_ptx")));
+  EXPECT_EQ(bare.status, 122);
+  EXPECT_THAT(bare.err, HasSubstr("Rebuild it with -lineinfo"));
+}
+
 TEST_F(LoneKernel, TheUsersTextStaysTextInEachFormat) {
   const fs::path page = folder.path() / "report.html";
   const explained result = pick("256", {"--html", page});

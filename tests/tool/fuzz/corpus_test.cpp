@@ -23,6 +23,7 @@ void replay(const std::string& folder, std::string (*target)(std::string_view)) 
 
 TEST(fuzz_corpus, ptx) { replay("ptx", fuzz_ptx); }
 TEST(fuzz_corpus, fatbin) { replay("fatbin", fuzz_fatbin); }
+TEST(fuzz_corpus, cubin) { replay("cubin", fuzz_cubin); }
 
 }  // namespace
 }  // namespace warpmem::test

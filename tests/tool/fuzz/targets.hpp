@@ -10,5 +10,7 @@ namespace warpmem::test {
 // Parses the text, and lowers and runs each kernel for a while. A kernel may fault.
 std::string fuzz_ptx(std::string_view text);
 std::string fuzz_fatbin(std::string_view bytes);
+// Reads all that the tool ever does of a cubin: its PTX and lines, its kernels' needs, and its loads and stores.
+std::string fuzz_cubin(std::string_view bytes);
 
 }  // namespace warpmem::test
