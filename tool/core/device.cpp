@@ -156,8 +156,9 @@ void stop_process(int status, const std::string& message, bool is_assertion) {
 
 void stop_unsupported_call(const std::string& name) {
   const bool is_drivers = name.starts_with("cu") && !name.starts_with("cuda");
-  stop_process(support::exit_status::unsupported,
-               std::string("unsupported CUDA ") + (is_drivers ? "driver" : "runtime") + " call " + name);
+  const std::string report = std::string("unsupported CUDA ") + (is_drivers ? "driver" : "runtime") + " call " + name;
+  if (holds_device_lock && global<survived_faults>().is_enabled) throw executor::unsupported(report);
+  stop_process(support::exit_status::unsupported, report);
 }
 
 }  // namespace warpmem::core

@@ -44,7 +44,7 @@ cudaError_t enter(const Body& body) {
   return enter([](const void* closure) -> cudaError_t { return (*static_cast<const Body*>(closure))(); }, &body);
 }
 
-// For a test runner. From now on a fault, or an unsupported instruction, fails the call in progress and no other.
+// For a test runner. From now on a fault, or something unsupported, fails the call in progress and no other.
 void survive_faults();
 // The reports of those since the last call.
 std::string take_fault_reports();

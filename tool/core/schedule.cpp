@@ -96,7 +96,8 @@ bool is_idle() { return global<job_queue>().unfinished.empty(); }
 bool is_in_host_function() { return runs_host_function; }
 
 void wait_for(const std::vector<ticket>& awaited) {
-  global<job_queue>().progress.wait(device_lock(), [&] { return all_ended(awaited); });
+  // An untimed wait would need a C++ library of 2022 or later, and an Anaconda environment may bring an older one.
+  while (!all_ended(awaited)) global<job_queue>().progress.wait_for(device_lock(), std::chrono::hours(1));
   flush_printed();
 }
 

@@ -4,7 +4,7 @@ warpmem_list_exports(${generated}/driver_names.inc WARPMEM_CALL ${CUDA_cuda_driv
 
 add_library(warpmem_driver MODULE
   compilers.cpp contexts.cpp copies.cpp devices.cpp entry_points.cpp graphs.cpp kernels.cpp linking.cpp memory.cpp
-  modules.cpp pointers.cpp python.cpp static_runtime.cpp streams.cpp unsupported_calls.cpp)
+  modules.cpp pointers.cpp python.cpp static_runtime.cpp streams.cpp unsupported_calls.cpp user_objects.cpp)
 # It defines weakly what the other files define.
 set_source_files_properties(unsupported_calls.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -43,7 +43,9 @@ void stop_if_in_closed_library() {
 
 }  // namespace
 
-void warpmem::driver::stop_at_driver_call(const char* name) { stop_unsupported_call(name); }
+int warpmem::driver::stop_at_driver_call(const char* name) {
+  return core::enter([&]() -> cudaError_t { stop_unsupported_call(name); });
+}
 
 void warpmem::driver::stop_at_closed_call(const char* library, const char* name) {
   core::stop_process(

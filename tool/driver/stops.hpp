@@ -3,7 +3,8 @@
 
 namespace warpmem::driver {
 
-[[noreturn]] void stop_at_driver_call(const char* name);
+// Under a test runner this one returns an error instead.
+int stop_at_driver_call(const char* name);
 [[noreturn]] void stop_at_closed_call(const char* library, const char* name);
 
 }  // namespace warpmem::driver
