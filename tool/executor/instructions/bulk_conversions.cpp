@@ -11,7 +11,7 @@ namespace {
 using std::uint32_t, std::uint64_t;
 
 struct load_settings {
-  bool fills_with_nan, rounds, flushes, unused;
+  std::uint16_t fills_with_nan, rounds;
 };
 
 struct reduction_settings {
@@ -33,10 +33,10 @@ void load_chunk(std::byte* to, const std::byte* from, uint32_t size, uint32_t se
   constexpr uint32_t nan_of_every_type = 0x7ff77ff7;
   const auto how = std::bit_cast<load_settings>(settings);
   std::array<uint32_t, tensor_map::chunk_bytes / sizeof(uint32_t)> words;
-  words.fill(how.fills_with_nan ? nan_of_every_type : 0);
+  words.fill(how.fills_with_nan != 0 ? nan_of_every_type : 0);
   std::copy_n(from, size, reinterpret_cast<std::byte*>(words.data()));
-  for (uint32_t& each : std::span(words).first(how.rounds ? size / sizeof(uint32_t) : 0)) {
-    each = nearest_tf32(how.flushes ? without_subnormal(each) : each);
+  for (uint32_t& each : std::span(words).first(how.rounds != 0 ? size / sizeof(uint32_t) : 0)) {
+    each = nearest_tf32(each);
   }
   std::memcpy(to, words.data(), sizeof words);
 }
@@ -97,8 +97,8 @@ bool can_reduce(bulk_reduction what, data_type of) {
 
 void convert_on_load(async_copies::copy& made, const tensor_map& map) {
   const load_settings how{map.fills_with_nan != 0 && made.source_size < made.size,
-                          map.type >= tensor_map::element::tf32, map.type == tensor_map::element::tf32_ftz, false};
-  if (how.fills_with_nan || how.rounds) made.convert = load_chunk;
+                          map.type >= tensor_map::element::tf32};
+  if (how.fills_with_nan != 0 || how.rounds != 0) made.convert = load_chunk;
   made.how = std::bit_cast<uint32_t>(how);
 }
 

@@ -111,7 +111,7 @@ void round_totals(const product_form& form, data_type as, const strip_totals& to
   const uint32_t inexact_mark = as == f16 ? 1 : 0;
   const uint32_t kept = as == f16 ? UINT32_MAX : UINT32_MAX << std::max(float_fraction_bits - fraction_bits, 0);
   for (unsigned i = 0; i < count; ++i) {
-    const int32_t exponent = std::min(std::max(totals.exponent[i], -reach), reach) - fraction_bits + double_bias;
+    const int32_t exponent = std::min(totals.exponent[i], reach) - fraction_bits + double_bias;
     const double scale = std::bit_cast<double>(uint64_t{static_cast<uint32_t>(exponent)} << double_fraction_bits);
     const double exact = (static_cast<double>(totals.low[i]) + totals.high[i]) * scale;
     const auto nearest = static_cast<float>(exact);
@@ -185,7 +185,9 @@ class fused_product {
     const auto of_row = [row](auto& array) { return reinterpret_cast<strip_integers*>(array.data()) + row; };
     const unsigned depth = form_.depth;
 
+    constexpr int32_t least_exponent = -133;
     strip_integers largest = *of_row(c_.exponent);
+    largest = largest > least_exponent ? largest : strip_integers{} + least_exponent;
 #pragma GCC unroll 4
     for (unsigned k = 0; k < depth; ++k) {
       const strip_integers own = b_exponents[k] + a_exponents[k];
@@ -228,11 +230,14 @@ class fused_product {
 void add_scalar_strip(const product_form& form, const uint32_t* a, const uint32_t* b, uint32_t* sums) {
   const unsigned length = form.a.columns;
   for (unsigned i = 0; i < form.a.rows * strip; ++i) {
-    float sum = 0;
-    for (unsigned k = 0; k < length; ++k) {
-      sum += f16_bits::widen(a[i / strip * length + k]) * f16_bits::widen(b[k * strip + i % strip]);
-    }
-    sums[i] = narrow_sum(sum + widen_sum(sums[i], form.c_type), form.d_type);
+    const auto term = [&](unsigned k) {
+      return f16_bits::widen(a[i / strip * length + k]) * f16_bits::widen(b[k * strip + i % strip]);
+    };
+    // In the order of the code that ptxas puts in its place.
+    const float c = widen_sum(sums[i], form.c_type);
+    const float sum = form.d_type == f16 ? c + (term(0) + term(1)) + (term(2) + term(3))
+                                         : 0.0F + term(0) + term(1) + term(2) + term(3) + c;
+    sums[i] = narrow_sum(sum, form.d_type);
   }
 }
 

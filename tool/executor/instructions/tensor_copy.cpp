@@ -41,6 +41,9 @@ class box_copy {
     const uint32_t pitch = map_.swizzle != 0 ? tensor_map::chunk_bytes << map_.swizzle : row_bytes;
     uint64_t rows = 1;
     for (unsigned i = 1; i < map_.rank(); ++i) rows *= map_.count(i);
+    if (rows * row_bytes > w_.runner.launch.machine.settings.gpu->shared_bytes_per_multiprocessor) {
+      fail("a tensor map is not valid", "its box is larger than a multiprocessor's shared memory");
+    }
     for (uint64_t row = 0; row < rows; ++row) {
       uint64_t address = map_.address + start_[0] * width, rest = row;
       bool is_inside = true;
