@@ -129,5 +129,15 @@ TEST_F(spaces, constant_memory_is_not_global_and_shared_memory_comes_in_units) {
   EXPECT_THAT((std::array{word(0), word(1), word(2)}), ElementsAre(1, 0, 128));
 }
 
+using parameter_addresses = kernel_fixture;
+
+TEST_F(parameter_addresses, may_be_kept_in_32_bits) {
+  run("mov.b32 %r1, pointer; ld.param.u32 %r2, [%r1+4]; cvt.u64.u32 %rd1, %r1; ld.param.u32 %r3, [%rd1];"
+      "cvta.param.u64 %rd1, %rd1; ld.u32 %r4, [%rd1+4]; st.global.v4.u32 [data], {%r2, %r3, %r4, 0};");
+  EXPECT_EQ(word(0), data.address >> 32);
+  EXPECT_EQ(word(1), data.address & UINT32_MAX);
+  EXPECT_EQ(word(2), data.address >> 32);
+}
+
 }  // namespace
 }  // namespace warpmem::executor

@@ -54,6 +54,10 @@ TEST_F(matrix_events, a_box_is_a_copy_for_each_row_and_reads_only_its_tensor) {
   };
   const auto write = [](unsigned row) { return heard{access_kind::bulk_write, state_space::shared, 32, 1, row * 32}; };
   EXPECT_THAT(events_of(1, load_box("16, 8")), ElementsAre(read(8), write(0), read(9), write(1), write(2)));
+  map.swizzle = 1;
+  const auto swizzled = [&](unsigned row) { return write(4 + row); };
+  EXPECT_THAT(events_of(1, load_box("16, 8", "%r1+128")),
+              ElementsAre(read(8), swizzled(0), read(9), swizzled(1), swizzled(2)));
 }
 
 }  // namespace

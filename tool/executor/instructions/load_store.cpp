@@ -161,7 +161,10 @@ void lower_transfer(builder& b, bool stores) {
       return emit(named->is_in_frame ? choices.frame : choices.kernel_parameters, static_cast<std::int64_t>(offset));
     }
   }
-  const address_operand at = b.address(stores ? 0 : 1, space);
+  address_operand at = b.address(stores ? 0 : 1, space);
+  if (space == state_space::parameter && !named && b.into.source->is_kernel) {
+    at = {b.compute(each_lane<address_map::of_parameter>, u64, {address_in_register(b, at)}), true, space, 0};
+  }
   emit(at.space == state_space::shared && !at.is_wide && !is_poll ? choices.shared : choices.memory, at);
 }
 

@@ -133,6 +133,10 @@ void lower_cvta(builder& b) {
     b.emit(each_lane<address_map::of_constant>, {b.out(0, u64), source});
     return;
   }
+  if (space == state_space::parameter && !b.has("to") && b.into.source->is_kernel) {
+    b.emit(each_lane<address_map::of_parameter>, {b.out(0, u64), source});
+    return;
+  }
   if (space != state_space::shared && space != state_space::local) return b.copy(b.out(0, u64), source, u64);
   const uint64_t window = space == state_space::shared ? address_map::shared_window : address_map::local_window;
   b.emit(each_lane<add_window>, {b.out(0, u64), source, b.constant(b.has("to") ? 0 - window : window, u64)});

@@ -127,18 +127,24 @@ class box_copy {
     std::byte* global = inside.size != 0 ? locate_one(w_, o_, lane_, in_global, address + inside.offset) : nullptr;
     const uint32_t span = tensor_map::chunk_bytes << map_.swizzle;
     const uint32_t swizzle = shared / box_alignment * tensor_map::chunk_bytes % span;
-    // A row moves chunk by chunk if it does not fill its swizzle, or begins with bytes from outside the tensor.
-    const bool is_whole = swizzle == 0 ? inside.offset == 0 : size == span && (inside.size == size || inside.size == 0);
+    const auto locate_shared = [&](uint32_t offset, uint32_t bytes) {
+      const access what{loads ? access_kind::bulk_write : access_kind::bulk_read, state_space::shared, bytes};
+      return locate_one(w_, o_, lane_, what, shared + offset);
+    };
+    // A row that does not fill its swizzle is scattered over it.
+    const bool is_scattered = swizzle != 0 && size != span;
+    std::byte* row = is_scattered ? nullptr : locate_shared(0, loads || swizzle != 0 ? size : inside.size);
+    const bool is_whole =
+        swizzle == 0 ? inside.offset == 0 : !is_scattered && (inside.size == size || inside.size == 0);
     const uint32_t step = is_whole ? size : tensor_map::chunk_bytes;
     for (uint32_t i = 0; i < size; i += step) {
       const uint32_t given = i - inside.offset < inside.size ? std::min(step, inside.offset + inside.size - i) : 0;
-      std::byte* own = given != 0 ? global + (i - inside.offset) : nullptr;
-      const uint32_t moved = loads ? step : given;
+      const uint32_t moved = loads ? step : given, place = is_whole ? 0 : i ^ swizzle;
       if (moved == 0) continue;
-      const access in_shared{loads ? access_kind::bulk_write : access_kind::bulk_read, state_space::shared, moved};
-      std::byte* local = locate_one(w_, o_, lane_, in_shared, shared + (is_whole ? 0 : i ^ swizzle));
-      async_copies::copy made{loads ? local : own, loads ? own : local, moved, given, o_.site,
-                              w_.thread_of(lane_), address + i};
+      std::byte* target = is_scattered ? locate_shared(place, moved) : row + place;
+      std::byte* source = given != 0 ? global + (i - inside.offset) : nullptr;
+      if (!loads) std::swap(target, source);
+      async_copies::copy made{target, source, moved, given, o_.site, w_.thread_of(lane_), address + i};
       made.swizzle = is_whole ? swizzle : 0;
       start(made);
     }

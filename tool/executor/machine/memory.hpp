@@ -28,6 +28,10 @@ inline bool in_window(std::uint64_t address, std::uint64_t window) { return addr
 inline std::uint64_t of_constant(std::uint64_t address) {
   return constant_window | static_cast<std::uint32_t>(address);
 }
+// The same is true of a kernel's parameter.
+inline std::uint64_t of_parameter(std::uint64_t address) {
+  return parameter_window | static_cast<std::uint32_t>(address);
+}
 }  // namespace address_map
 
 enum class memory_kind : std::uint8_t {
