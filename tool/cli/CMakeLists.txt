@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(warpmem commands.cpp hazard_log.cpp host_lines.cpp lone_kernel.cpp main.cpp nvcc.cpp nvcc_flags.cpp
-                       program.cpp report_file.cpp stand_ins.cpp supervisor.cpp suppressions.cpp)
+                       program.cpp python_advice.cpp report_file.cpp stand_ins.cpp supervisor.cpp suppressions.cpp)
 target_sources(warpmem PRIVATE explain.cpp explain_commands.cpp)
 target_link_libraries(warpmem PRIVATE warpmem_signature warpmem_render CLI11::CLI11)
 target_compile_definitions(warpmem PRIVATE WARPMEM_VERSION="${PROJECT_VERSION}"

@@ -1,5 +1,6 @@
 #include "cli/hazard_log.hpp"
 
+#include "cli/python_advice.hpp"
 #include "ptx/module.hpp"
 #include "render/hazards.hpp"
 #include "support/printable.hpp"
@@ -27,6 +28,7 @@ void hazard_log::add(support::hazard found, support::run_outcome& outcome) {
     silenced_.emplace(found.kind, lines);
     outcome.silenced_hazards = silenced_.size();
   } else if (shown_.emplace(found.kind, lines).second) {
+    word_for_python(found);
     for (support::hazard_place& each : found.places) each.kernel = ptx::demangle(each.kernel);
     support::print_message(render::hazard_text(found, sources_));
     outcome.hazards.push_back(std::move(found));

@@ -9,6 +9,16 @@
 #include "support/process.hpp"
 
 namespace warpmem::cli {
+namespace {
+
+// Its lines are those of its C source, and not the script's.
+bool is_part_of_python(const std::filesystem::path& object) {
+  const std::string name = object.filename();
+  return name.starts_with("python") || name.starts_with("libpython") || name.starts_with("libffi") ||
+         name.find(".cpython-") != std::string::npos;
+}
+
+}  // namespace
 
 const std::vector<host_lines::function_line>& host_lines::lines_of(const support::host_frame& frame) {
   const auto [entry, is_new] = known_.try_emplace(frame);
@@ -29,6 +39,7 @@ support::source_position host_lines::find(const support::hazard_place& place) {
   for (const support::host_frame& frame : place.frames) {
     // The system's own libraries may have lines too.
     if (frame.object.starts_with("/usr/lib") || frame.object.starts_with("/lib")) continue;
+    if (is_part_of_python(frame.object)) break;
     for (const auto& [function, at] : lines_of(frame)) {
       // nvcc launches through a generated stub, which a function with the kernel's own name and line calls.
       const bool is_stub = function.find("__device_stub_") != std::string::npos || at.file.ends_with(".stub.c");

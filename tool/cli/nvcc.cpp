@@ -176,8 +176,12 @@ void compile(const program_options& options, const std::vector<std::string>& ext
     command.words.insert(command.words.end(), missing.begin(), missing.end());
     result = support::run_process(command.words, {variables, log, log});
   }
-  const std::string messages = support::contents_of(log);
-  std::cerr << support::printable(messages, support::line_ends::kept);
+  std::ifstream messages(log);
+  for (std::string line; std::getline(messages, line);) {
+    // ptxas says so of any limit when it only checks PTX, and the limit does apply later.
+    if (!line.starts_with("ptxas warning : Too big maxrregcount"))
+      std::cerr << support::printable(line, support::line_ends::kept) << '\n';
+  }
   if (result != 0) throw failure("nvcc could not compile " + options.inputs.front());
 }
 

@@ -55,6 +55,15 @@ int max_threads(const core::kernel& kernel) {
   return std::min(declared_max_threads(kernel).value_or(gpu::max_block_threads), max_threads_for_registers(kernel));
 }
 
+std::size_t constant_bytes(const ptx::module& unit) {
+  std::size_t bytes = 0;
+  for (const ptx::variable& each : unit.variables()) {
+    if (each.space != ptx::state_space::constant) continue;
+    bytes = (bytes + each.alignment - 1) / each.alignment * each.alignment + each.size;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::optional<int> declared_max_threads(const core::kernel& kernel) {
@@ -87,6 +96,7 @@ cudaError_t get_kernel_attributes(const core::kernel& kernel, cudaFuncAttributes
   const sass::footprint& needs = kernel.footprint();
   cudaFuncAttributes result{};
   result.sharedSizeBytes = needs.shared_bytes;
+  result.constSizeBytes = constant_bytes(*kernel.code().module);
   result.localSizeBytes = needs.local_bytes;
   result.maxThreadsPerBlock = max_threads(kernel);
   result.numRegs = needs.registers;

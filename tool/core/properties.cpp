@@ -35,6 +35,9 @@ struct settings {
 int attribute(cudaDeviceAttr name) {
   const int architecture = static_cast<int>(state().gpu.architecture);
   const support::gpu& gpu = state().gpu;
+  // Newer than CUDA 12.4.
+  constexpr int host_numa_pools_supported = 142, host_pools_supported = 144;
+  if (const int number = name; number == host_numa_pools_supported || number == host_pools_supported) return 1;
   // clang-format off
   switch (name) {
     case cudaDevAttrMaxThreadsPerBlock: return support::gpu::max_block_threads;

@@ -115,7 +115,13 @@ std::string demangle(const std::string& name) {
   if (!name.starts_with("_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
                                                      std::free);
-  return plain ? plain.get() : name;
+  std::string result = plain ? plain.get() : name;
+  // Numba tags each name with a version, and with a hundred characters that encode its options.
+  const std::size_t tags = result.find("[abi:v"), options = result.find("][abi:", tags);
+  if (options != std::string::npos && options == result.find(']', tags)) {
+    result.erase(tags, result.find(']', options + 1) + 1 - tags);
+  }
+  return result;
 }
 
 std::string escaped_path(std::string_view path) {

@@ -6,9 +6,9 @@
 
 #include "ptx/fatbin.hpp"
 #include "ptx/module.hpp"
-#include "sass/call_sites.hpp"
 #include "sass/cursor.hpp"
 #include "sass/embedded_ptx.hpp"
+#include "sass/triton_lines.hpp"
 
 namespace warpmem::sass {
 namespace {
@@ -152,7 +152,7 @@ device_code read_image(std::string_view bytes, unsigned device, std::string_view
   try {
     for (std::string& text : code.texts) {
       check_declarations(text, device);
-      text = with_commented_call_sites(std::move(text));
+      text = with_true_lines(std::move(text));
     }
   } catch (const ptx::syntax_error& error) {
     throw is_cubin ? image_error(damaged, std::string("damaged cubin: in its ") + error.what())

@@ -18,7 +18,7 @@ ADAPTERS = {
     "triton.backends.nvidia.driver": "triton_runtime.adapt_driver",
     "triton.compiler.compiler": "triton_runtime.adapt_compiled_kernel",
     "triton.runtime.autotuner": "triton_runtime.adapt_autotuner",
-    "numba.cuda.compiler": "numba_lines.adapt",
+    "numba.cuda.dispatcher": "numba_runtime.adapt",
     "_pytest.config": "pytest_loader.adapt",
 }
 

@@ -105,3 +105,4 @@ def adapt(cuda: Any) -> None:
         **{name: lambda *arguments, **options: None for name in IGNORED},
     }
     vars(cuda).update(replacements)
+    cuda.nvtx._nvtx = SimpleNamespace(**dict.fromkeys(["rangePushA", "rangePop", "markA"], ignore))

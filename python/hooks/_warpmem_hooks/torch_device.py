@@ -33,10 +33,15 @@ def is_on_gpu(tensor: Any) -> bool:
     return storage is not None and getattr(storage, "_warpmem_is_on_gpu", True)
 
 
+def expose(tensor: Any) -> None:
+    if is_on_gpu(tensor):
+        staging.expose(storage_of(tensor))
+
+
 def tensors_in(value: Any) -> Iterator[Any]:
     if isinstance(value, torch.Tensor):
         yield value
-    elif isinstance(value, (tuple, list)) and value and not isinstance(value[0], (int, float)):
+    elif isinstance(value, tuple) or (isinstance(value, list) and value and not isinstance(value[0], (int, float))):
         for each in value:
             yield from tensors_in(each)
 
@@ -151,15 +156,15 @@ def adapt_tensors() -> None:
 
     def data_ptr(tensor: Any) -> Any:
         # Triton generates the code that binds a kernel's arguments, which is then in no package.
-        if torch_cuda.calling_package(1) not in ("torch", "triton", "", __package__) and is_on_gpu(tensor):
-            staging.expose(storage_of(tensor))
+        if torch_cuda.calling_package(1) not in ("torch", "triton", "", __package__):
+            expose(tensor)
         with torch._C.DisableTorchFunction():
             return torch._C.TensorBase.data_ptr(tensor)
 
     def array_interface(tensor: Any) -> dict[str, Any]:
         if not is_on_gpu(tensor):
             raise AttributeError("__cuda_array_interface__ is for tensors on the GPU")
-        staging.expose(storage_of(tensor))
+        expose(tensor)
         return {**tensor.detach().numpy().__array_interface__, "version": 2}
 
     torch.Tensor.data_ptr = data_ptr
@@ -167,7 +172,7 @@ def adapt_tensors() -> None:
 
 
 def adapt_functions() -> None:
-    from_numpy, start_autocast = torch.from_numpy, torch.autocast.__init__
+    from_numpy, start_autocast, make_generator = torch.from_numpy, torch.autocast.__init__, torch.Generator
 
     def set_default_device(device: Any) -> None:
         global default_device
@@ -178,7 +183,11 @@ def adapt_functions() -> None:
             device_type, dtype = "cpu", dtype or torch.float16
         start_autocast(self, device_type, dtype, *arguments, **options)
 
-    class Generator(torch.Generator):  # type: ignore[misc]
+    class AnyGenerator(type(make_generator)):  # type: ignore[misc]
+        def __instancecheck__(cls, value: Any) -> bool:
+            return isinstance(value, make_generator)
+
+    class Generator(make_generator, metaclass=AnyGenerator):  # type: ignore[misc, valid-type]
         def __new__(cls, device: Any = CPU) -> Any:
             return super().__new__(cls, CPU if names_gpu(device) else device)
 
@@ -187,6 +196,8 @@ def adapt_functions() -> None:
     torch.get_default_device = lambda: GPU if names_gpu(default_device) else torch.device(default_device or CPU)
     torch.autocast.__init__ = autocast
     torch.Generator = Generator
+    # For torch.load. The first number puts it before PyTorch's own.
+    torch.serialization.register_package(1, torch_cuda.ignore, lambda data, at: data if at.startswith("cuda") else None)
 
 
 def adapt(module: Any) -> None:

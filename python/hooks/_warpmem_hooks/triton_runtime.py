@@ -35,8 +35,12 @@ def adapt_driver(module: Any) -> None:
         launch = self.launch
         self.launch = lambda *values: Staging().launch(launch, values)
 
+    def is_active() -> bool:
+        driver.use_context()
+        return True
+
     module.CudaLauncher.__init__ = initialise
-    module.CudaDriver.is_active = staticmethod(lambda: True)
+    module.CudaDriver.is_active = staticmethod(is_active)
     # A benchmark would clear 256 MB before each run, to empty a cache that is not there.
     module.CudaDriver.get_empty_cache_for_benchmark = lambda self: sys.modules["torch"].empty(0)
 

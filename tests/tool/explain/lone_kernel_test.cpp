@@ -113,6 +113,29 @@ TEST_F(LoneKernel, TakesPtxAndCubins) {
   EXPECT_THAT(bare.err, HasSubstr("Rebuild it with -lineinfo"));
 }
 
+TEST_F(LoneKernel, MendsTheLinesOfTritonsPtx) {
+  write_file(folder.path() / "k.ptx", R"(.version 8.0
+    .target sm_80
+    .address_size 64
+    .entry k(.param .u64 data) {
+      .reg .b32 %r;
+      .reg .b64 %rd;
+      ld.param.u64 %rd, [data];
+      .loc 2 9 4 // standard.py:9:4 @[ standard.py:30:1 @[ own.py:7:3 ] ]
+      // begin inline asm
+      mov.u32 %r, 0;
+      .loc 1 8 3
+      ld.global.u32 %r, [%rd];
+      // end inline asm
+    }
+    .file 1 "/project/own.py"
+    .file 2 "/site-packages/triton/language/standard.py")");
+  const explained result =
+      explain({folder.path() / "k.ptx", "--kernel", "k", "--grid", "1", "--block", "1", "--arg", "null"});
+  EXPECT_THAT(result.err,
+              HasSubstr("source:  /project/own.py:7\n  inside:  /site-packages/triton/language/standard.py:9\n"));
+}
+
 TEST_F(LoneKernel, TheUsersTextStaysTextInEachFormat) {
   const fs::path page = folder.path() / "report.html";
   const explained result = pick("256", {"--html", page});

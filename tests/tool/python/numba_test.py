@@ -6,6 +6,7 @@ def test_numba_and_cuda_core_run_until_a_fault_at_the_scripts_line(tmp_path):
     assert (result.returncode, result.stdout) == (121, "[ 63 127] [8128]\n[36 32]\n"), result.stderr
     assert source_line("use_numba.py", "no bound") in result.stderr
     reverse, add, _ = report["launches"]
+    assert reverse["kernel"].startswith("__main__::reverse_blocks(Array<int")
     (load,) = [each for each in reverse["accesses"] if (each["space"], each["operation"]) == ("global", "load")]
     assert (load["file"], load["line"], load["sectors"]) == (*place_of("use_numba.py", "no bound"), 16)
     assert add["totals"]["global_store_sectors"] == 4

@@ -15,6 +15,7 @@ def test_check_on_sm_80_finds_only_the_race(tmp_path):
     assert (result.returncode, result.stdout.split()) == (121, [*CORRECT, "race"]), result.stderr
     (hazard,) = report["hazards"]
     assert {(each["file"], each["line"]) for each in hazard["places"]} == {place_of("tiles.py", "race")}
+    assert "tl.debug_barrier()" in result.stderr and "__syncthreads" not in result.stderr
 
 
 def test_explain_on_sm_90_gives_the_scripts_lines(tmp_path):

@@ -1,5 +1,6 @@
 """For pytest to run under the tool, with a PyTorch that has no GPU. Only test_overrun fails."""
 
+import io
 import threading
 
 import numpy as np
@@ -47,7 +48,11 @@ def test_other_ways_to_name_the_device():
     made = torch.randn(2, generator=torch.Generator(device="cuda"))
     torch.set_default_device(None)
     assert made.is_cuda and not torch.ones(1).is_cuda
-    with torch.autocast("cuda"):
+    assert isinstance(torch.default_generator, torch.Generator)
+    file = io.BytesIO()
+    torch.save(made, file)
+    assert torch.load(io.BytesIO(file.getvalue()), map_location="cuda").is_cuda
+    with torch.cuda.nvtx.range("product"), torch.autocast("cuda"):
         assert (made[None] @ made[:, None]).dtype == torch.float16
     results = []
     thread = threading.Thread(target=lambda: results.append(scaled(torch.ones(3, device="cuda"), 2.0).tolist()))
@@ -100,6 +105,19 @@ def test_tensor_descriptors():
     source, target = torch.rand(32, 32, device="cuda"), torch.zeros(16, 32, device="cuda")
     copy_tile[(1,)](TensorDescriptor.from_tensor(source, [16, 32]), target)
     assert torch.equal(target, source[16:])
+
+
+def test_numba_takes_a_tensor():
+    from numba import cuda
+
+    @cuda.jit
+    def count(values):
+        values[cuda.grid(1)] = cuda.grid(1)
+
+    values = torch.zeros(4, device="cuda")
+    count[1, 4](values)
+    cuda.synchronize()
+    assert values.tolist() == [0, 1, 2, 3]
 
 
 def test_benchmarks_run():

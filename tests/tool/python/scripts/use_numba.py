@@ -4,6 +4,9 @@ import numpy as np
 from cuda.core import Device, LaunchConfig, Program, ProgramOptions, launch
 from numba import cuda, int32
 
+linked = cuda.CUSource('extern "C" __device__ int half(int* result, int x) { return *result = x / 2, 0; }')
+half = cuda.declare_device("half", "int32(int32)", link=linked)
+
 
 @cuda.jit(device=True)
 def element(values, at):
@@ -16,7 +19,7 @@ def reverse_blocks(source, target, total):
     tile[cuda.threadIdx.x] = element(source, cuda.grid(1))
     cuda.syncthreads()
     target[cuda.grid(1)] = tile[63 - cuda.threadIdx.x]
-    cuda.atomic.add(total, 0, tile[cuda.threadIdx.x])
+    cuda.atomic.add(total, 0, half(2 * tile[cuda.threadIdx.x]))
 
 
 values = np.arange(128, dtype=np.int32)

@@ -1,4 +1,4 @@
-#include "sass/call_sites.hpp"
+#include "sass/triton_lines.hpp"
 
 #include <fmt/format.h>
 
@@ -42,16 +42,26 @@ std::string with_directives(std::string_view line, const std::map<std::uint32_t,
 
 }  // namespace
 
-std::string with_commented_call_sites(std::string ptx) {
-  if (ptx.find(site_opening) == std::string::npos) return ptx;
+std::string with_true_lines(std::string ptx) {
+  if (ptx.find(".py\"") == std::string::npos) return ptx;
   const ptx::module declarations(ptx);
   std::istringstream lines(ptx);
   std::string result;
+  bool is_in_assembly = false;
   for (std::string line; std::getline(lines, line);) {
-    const std::size_t start = line.find_first_not_of(" \t"), sites = line.find(site_opening);
-    const bool has_sites = sites != std::string::npos && line.compare(start, 4, ".loc") == 0 &&
-                           line.find("//") < sites && line.find("inlined_at") == std::string::npos;
-    result += (has_sites ? with_directives(line, declarations.files()) : line) + '\n';
+    const std::string_view text = std::string_view(line).substr(std::min(line.find_first_not_of(" \t"), line.size()));
+    if (text.starts_with("// begin inline asm")) is_in_assembly = true;
+    if (text.starts_with("// end inline asm")) is_in_assembly = false;
+    if (text.starts_with(".loc\t") || text.starts_with(".loc ")) {
+      const std::size_t sites = line.find(site_opening);
+      if (is_in_assembly) {
+        line.clear();
+      } else if (sites != std::string::npos && line.find("//") < sites &&
+                 line.find("inlined_at") == std::string::npos) {
+        line = with_directives(line, declarations.files());
+      }
+    }
+    result += line + '\n';
   }
   return result;
 }
