@@ -120,6 +120,18 @@ TEST_F(matrix_faults, a_bad_map_is_named) {
   EXPECT_REPORT(after("cvta.shared.u64 %rd1, tile;"), "fault: a tensor map is in local or shared", "__grid_constant__");
 }
 
+TEST_F(matrix_faults, a_block_may_be_a_cluster_of_its_own) {
+  const auto lower = [&](const std::string& blocks) {
+    const std::string head = ".version 8.0\n.target sm_90a\n.address_size 64\n.entry k() .explicitcluster ";
+    return machine.load({head + ".reqnctapercluster " + blocks + " { ret; }"}).kernel("k").source->name;
+  };
+  EXPECT_EQ(lower("1, 1, 1"), "k");
+  EXPECT_THROW(lower("1, 2, 1"), unsupported);
+  run("mov.u32 %r1, %cluster_ctaid.z; mov.u32 %r2, %cluster_nctaid.z; st.global.v2.u32 [data], {%r1, %r2};", {3});
+  EXPECT_EQ(word(0), 0U);
+  EXPECT_EQ(word(1), 1U);
+}
+
 TEST_F(matrix_faults, what_needs_a_cluster_or_sparsity_is_refused) {
   EXPECT_REPORT(by_threads(1, "mapa.shared::cluster.u32 %r3, %r1, 1;"), "fault: mapa names a block", "rank must be 0");
   EXPECT_REPORT(

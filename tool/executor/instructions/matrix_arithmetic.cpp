@@ -74,16 +74,16 @@ void split_elements(const uint32_t* __restrict raw, unsigned count, data_type of
   const unsigned ignored = of.kind == tf32 ? ignored_by_tf32 : 0, fraction_bits = of.bits - 1 - exponent_bits - ignored;
   const int32_t one = 1 << fraction_bits, top = (1 << exponent_bits) - 1, bias = top / 2;
   // e4m3 has no infinity, and only its largest pattern is a NaN.
-  const int32_t infinity = top * one, first_special = of.kind == e4m3 ? infinity + one - 1 : infinity;
+  const int32_t infinity = top * one, first_special = of.kind == e4m3 ? infinity + (one - 1) : infinity;
   const float unit = 1.0F / static_cast<float>(one);
   const uint32_t flip = negates ? 1 : 0, sign_position = of.bits - 1;
   for (unsigned i = 0; i < count; ++i) {
-    const auto magnitude = static_cast<int32_t>(raw[i] >> ignored) & (infinity + one - 1);
+    const auto magnitude = static_cast<int32_t>(raw[i] >> ignored) & (infinity + (one - 1));
     const int32_t field = std::max(magnitude >> fraction_bits, 1);
     const bool is_special = magnitude >= first_special;
     const float size = static_cast<float>(is_special ? 0 : magnitude - (field - 1) * one) * unit;
     significands[i] = std::bit_cast<float>(std::bit_cast<uint32_t>(size) | (raw[i] >> sign_position ^ flip) << 31);
-    exponents[i] = is_special       ? split_sums::special_exponent + magnitude - infinity
+    exponents[i] = is_special       ? split_sums::special_exponent + (magnitude - infinity)
                    : magnitude == 0 ? split_sums::zero_exponent
                                     : field - bias;
   }

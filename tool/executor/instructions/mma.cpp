@@ -73,8 +73,8 @@ std::vector<product_form> quad_pair_forms(const builder& b, product_form form) {
                        [](const std::string& each) { return each == "row" || each == "col"; });
   if (orders.size() != 2) builder::refuse();
   form.how = product_form::method::scalar;
-  std::vector<product_form> forms;
-  for (unsigned i = 0; i < pairs; ++i) forms.push_back(for_quad_pair(form, i, orders[0] == "col", orders[1] == "row"));
+  std::vector<product_form> forms(pairs);
+  for (unsigned i = 0; i < pairs; ++i) forms[i] = for_quad_pair(form, i, orders[0] == "col", orders[1] == "row");
   return forms;
 }
 

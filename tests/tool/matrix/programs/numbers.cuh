@@ -50,7 +50,7 @@ inline void dump(const std::string& name, const void* data, size_t size) {
 
 inline int trials(int recorded) {
   const char* asked = std::getenv("MATRIX_TRIALS");
-  return asked != nullptr ? std::atoi(asked) : recorded;
+  return asked != nullptr ? std::stoi(asked) : recorded;
 }
 
 // Device memory that lasts for one case.

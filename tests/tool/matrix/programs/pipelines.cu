@@ -16,7 +16,7 @@
 enum mistake { MISTAKES(AS_NAME) none };
 
 #define PTX(text, ...) asm volatile(text ";" ::__VA_ARGS__ : "memory")
-#define FOUR(as, x, i) as(x[i]), as(x[i + 1]), as(x[i + 2]), as(x[i + 3])
+#define FOUR(as, x, i) as((x)[i]), as((x)[(i) + 1]), as((x)[(i) + 2]), as((x)[(i) + 3])
 
 __device__ uint32_t shared(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 

@@ -16,7 +16,7 @@
 #define C2 "{%24,%25};"
 #define C4 "{%24,%25,%26,%27};"
 #define C8 "{%24,%25,%26,%27,%28,%29,%30,%31};"
-#define EIGHT(as, x) as(x[0]), as(x[1]), as(x[2]), as(x[3]), as(x[4]), as(x[5]), as(x[6]), as(x[7])
+#define EIGHT(as, x) as((x)[0]), as((x)[1]), as((x)[2]), as((x)[3]), as((x)[4]), as((x)[5]), as((x)[6]), as((x)[7])
 
 #define MMA "mma.sync.aligned."
 #define WMMA "wmma.mma.sync.aligned."
