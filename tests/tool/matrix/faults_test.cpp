@@ -80,6 +80,16 @@ TEST_F(matrix_faults, a_descriptor_must_stay_in_one_variable) {
   EXPECT_REPORT(by_threads(128, "mov.u64 %rd2, 5;" + wgmma), "fault: a matrix descriptor's start is in no", "0x50");
 }
 
+TEST_F(matrix_faults, an_uncut_address_is_refused_where_it_would_change_a_stride) {
+  declarations += ".shared .b8 spare[4]; .shared .align 128 .b8 last[4096];";
+  const std::string uncut = "shr.u32 %r3, %r1, 4; cvt.u64.u32 %rd2, %r3; or.b64 %rd2, %rd2, 0x1000080000;";
+  EXPECT_EQ(by_threads(128, uncut + wgmma), "completed");
+  EXPECT_EQ(by_threads(128, "mov.u32 %r1, last;" + describe + wgmma), "completed");
+  for (const std::string before : {"", "mov.u32 %r1, other;", "mov.u32 %r1, other; mov.u32 %r1, spare;"}) {
+    EXPECT_REPORT(by_threads(128, before + "mov.u32 %r1, last;" + uncut + wgmma), "unsupported: ", "0x3ffff");
+  }
+}
+
 TEST_F(matrix_faults, a_tile_is_read_until_its_own_group_is_waited_for) {
   const auto after = [&](const std::string& rest) {
     return by_threads(128, describe + wgmma + rest + "st.shared.u16 [%r1+2046], 1;");

@@ -21,7 +21,8 @@ constexpr unsigned chunks_of_line = 2;  // a row of A or a column of B, whatever
 struct matrix_descriptor {
   static constexpr uint32_t address_mask = (1 << shared_variable::address_shift) - 1;
 
-  uint64_t start : 14, : 2;  // this and the two strides are in chunks
+  uint64_t start : 14;  // this and the two strides are in chunks
+  uint64_t above_start : 2;
   uint64_t leading : 14, : 2;
   uint64_t stride : 14, : 3;
   uint64_t base_offset : 3, : 10;
@@ -67,6 +68,11 @@ class shared_matrix {
                                  : described.along_k(first + i / chunks_of_line, i % chunks_of_line);
     }
     const region& within = variable_at(w, o, described.start * chunk_size);
+    // On a GPU no address reaches the next field. Ours may, if the program has not cut it.
+    const bool has_spilled = described.above_start != 0 && within.address / chunk_size > UINT16_MAX;
+    if (has_spilled && (is_transposed || described.swizzle == 0)) {
+      raise_unsupported(w, o, 0, "unsupported matrix descriptor with a whole address: use (address & 0x3ffff) >> 4");
+    }
     const uint32_t base = within.address & matrix_descriptor::address_mask;
     const async_copies& copies = w.parent.copies;
     for (unsigned i = 0; i < count_; ++i) {
@@ -190,7 +196,6 @@ const op* wait_for_products(warp& w, const op& o, lane_mask) {
 }  // namespace
 
 void lower_wgmma(builder& b) {
-  b.whole.has_warpgroups = true;
   const std::vector<data_type> types = matrix_types(b);
   product_shape shape = shape_of(b);
   if (types.size() != 3 || shape.m != warpgroup_warps * rows_of_warp || shape.n > max_wgmma_columns ||
@@ -239,7 +244,6 @@ void lower_wgmma(builder& b) {
 }
 
 void lower_wgmma_group(builder& b) {
-  b.whole.has_warpgroups = true;
   b.emit(gather_warp, {});
   if (b.has("commit_group")) {
     b.emit(commit_products, {});

@@ -66,6 +66,7 @@ class kernel_lowering final : lowering_context {
       for_each_name(each, [&](const std::string& name, std::size_t, bool) {
         if (name[0] != '%') used_names_.insert(name);
       });
+      out_.has_warpgroups |= each.opcode == "wgmma";
       if (each.opcode != "call") continue;
       const auto target = std::ranges::find(each.operands, ptx::operand::form::name, &ptx::operand::kind);
       if (target == each.operands.end()) continue;
@@ -105,7 +106,11 @@ class kernel_lowering final : lowering_context {
         shared_index_[&each] = kernel::dynamic_shared_index;
         return;
       }
-      if (out_.shared.size() == max_shared_variables) throw unsupported("a kernel has over 4000 shared variables");
+      // Skipping these lets wgmma see whether a descriptor has the address's upper bits.
+      if (out_.has_warpgroups && out_.shared.size() % 4 == 0) {
+        out_.shared.push_back(make_shared(out_.shared.size(), "gap between shared variables", end, 0));
+      }
+      if (out_.shared.size() >= max_shared_variables) throw unsupported("a kernel has over 4000 shared variables");
       shared_index_[&each] = out_.shared.size();
       out_.shared.push_back(make_shared(out_.shared.size(), "shared variable " + ptx::demangle(each.name),
                                         place(end, each, module_.gpu().max_shared_bytes()), each.size));
