@@ -85,8 +85,9 @@ TEST_F(matrix_faults, an_uncut_address_is_refused_where_it_would_change_a_stride
   const std::string uncut = "shr.u32 %r3, %r1, 4; cvt.u64.u32 %rd2, %r3; or.b64 %rd2, %rd2, 0x1000080000;";
   EXPECT_EQ(by_threads(128, uncut + wgmma), "completed");
   EXPECT_EQ(by_threads(128, "mov.u32 %r1, last;" + describe + wgmma), "completed");
+  const std::string on_last = "mov.u32 %r1, last;" + uncut + wgmma;
   for (const std::string before : {"", "mov.u32 %r1, other;", "mov.u32 %r1, other; mov.u32 %r1, spare;"}) {
-    EXPECT_REPORT(by_threads(128, before + "mov.u32 %r1, last;" + uncut + wgmma), "unsupported: ", "0x3ffff");
+    EXPECT_REPORT(by_threads(128, before + on_last), "unsupported: ", "0x3ffff");
   }
 }
 

@@ -113,13 +113,16 @@ __global__ void copy_box(const __grid_constant__ CUtensorMap given, const __grid
     }
     tiles[box_room / 16] = {done, 0, 0, 0};
   } else if (threadIdx.x == 0) {
-    if (c.what == action::store) RANKS("cp.async.bulk.tensor", ".global.shared::cta.bulk_group ", ",[%0]")
-    REDUCTION(add, "add")
-    REDUCTION(min, "min")
-    REDUCTION(max, "max")
-    REDUCTION(inc, "inc")
-    REDUCTION(dec, "dec") REDUCTION(bit_and, "and") REDUCTION(bit_or, "or") REDUCTION(bit_xor, "xor")
-        TENSOR_ASM("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0");
+    if (c.what == action::store) RANKS("cp.async.bulk.tensor", ".global.shared::cta.bulk_group ", ",[%0]");
+    REDUCTION(add, "add");
+    REDUCTION(min, "min");
+    REDUCTION(max, "max");
+    REDUCTION(inc, "inc");
+    REDUCTION(dec, "dec");
+    REDUCTION(bit_and, "and");
+    REDUCTION(bit_or, "or");
+    REDUCTION(bit_xor, "xor");
+    TENSOR_ASM("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0");
   }
   __syncwarp();
   for (int i = threadIdx.x; i < box_room / 16; i += 32) tiles[i] = tile[i];
