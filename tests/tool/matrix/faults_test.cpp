@@ -80,6 +80,17 @@ TEST_F(matrix_faults, a_descriptor_must_stay_in_one_variable) {
   EXPECT_REPORT(by_threads(128, "mov.u64 %rd2, 5;" + wgmma), "fault: a matrix descriptor's start is in no", "0x50");
 }
 
+TEST_F(matrix_faults, an_uncut_address_is_refused_where_it_would_change_a_stride) {
+  declarations += ".shared .b8 spare[4]; .shared .align 128 .b8 last[4096];";
+  const std::string uncut = "shr.u32 %r3, %r1, 4; cvt.u64.u32 %rd2, %r3; or.b64 %rd2, %rd2, 0x1000080000;";
+  EXPECT_EQ(by_threads(128, uncut + wgmma), "completed");
+  EXPECT_EQ(by_threads(128, "mov.u32 %r1, last;" + describe + wgmma), "completed");
+  const std::string on_last = "mov.u32 %r1, last;" + uncut + wgmma;
+  for (const std::string before : {"", "mov.u32 %r1, other;", "mov.u32 %r1, other; mov.u32 %r1, spare;"}) {
+    EXPECT_REPORT(by_threads(128, before + on_last), "unsupported: ", "0x3ffff");
+  }
+}
+
 TEST_F(matrix_faults, a_tile_is_read_until_its_own_group_is_waited_for) {
   const auto after = [&](const std::string& rest) {
     return by_threads(128, describe + wgmma + rest + "st.shared.u16 [%r1+2046], 1;");
@@ -118,6 +129,18 @@ TEST_F(matrix_faults, a_bad_map_is_named) {
   EXPECT_REPORT(after(replace + "box_dim.b1024.b32 [%rd1], 0, 6;"), title, "multiple of 16 bytes");
   EXPECT_REPORT(after("add.u64 %rd1, %rd1, 32;"), "fault: misaligned read of 128 bytes", "multiple of 64");
   EXPECT_REPORT(after("cvta.shared.u64 %rd1, tile;"), "fault: a tensor map is in local or shared", "__grid_constant__");
+}
+
+TEST_F(matrix_faults, a_block_may_be_a_cluster_of_its_own) {
+  const auto lower = [&](const std::string& blocks) {
+    const std::string head = ".version 8.0\n.target sm_90a\n.address_size 64\n.entry k() .explicitcluster ";
+    return machine.load({head + ".reqnctapercluster " + blocks + " { ret; }"}).kernel("k").source->name;
+  };
+  EXPECT_EQ(lower("1, 1, 1"), "k");
+  EXPECT_THROW(lower("1, 2, 1"), unsupported);
+  run("mov.u32 %r1, %cluster_ctaid.z; mov.u32 %r2, %cluster_nctaid.z; st.global.v2.u32 [data], {%r1, %r2};", {3});
+  EXPECT_EQ(word(0), 0U);
+  EXPECT_EQ(word(1), 1U);
 }
 
 TEST_F(matrix_faults, what_needs_a_cluster_or_sparsity_is_refused) {
