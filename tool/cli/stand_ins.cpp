@@ -62,9 +62,9 @@ fs::path private_file(const std::string& name) {
 
 support::environment stand_in_environment(const std::vector<std::string>& libraries, const fs::path& folder) {
   support::environment variables = preloading(stand_ins_for(libraries));
-  // nvcc takes the last -cudart.
+  // nvcc takes the last -cudart. -lineinfo would be an error beside -G and -Werror, so its effect is asked of cicc.
   const char* flags = std::getenv("NVCC_APPEND_FLAGS");
-  variables["NVCC_APPEND_FLAGS"] = (flags != nullptr ? flags + std::string(" ") : "") + "-cudart shared -lineinfo";
+  variables["NVCC_APPEND_FLAGS"] = (flags != nullptr ? flags + std::string(" ") : "") + "-cudart shared -Xcicc=-generate-line-info";
   variables["PYTHONPATH"] = before_inherited(private_file("python"), "PYTHONPATH");
   variables["TRITON_LIBCUDA_PATH"] = link_driver(folder);
   // A kernel from Numba's cache may have no PTX.

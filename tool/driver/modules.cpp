@@ -89,7 +89,7 @@ CUresult cuModuleEnumerateFunctions(CUfunction* functions, unsigned capacity, CU
 }
 
 CUresult cuModuleGetGlobal_v2(CUdeviceptr* address, std::size_t* size, CUmodule module, const char* name) {
-  return cuLibraryGetGlobal(address, size, library_of(module), name);
+  return cuLibraryGetManaged(address, size, library_of(module), name);
 }
 
 CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) {

@@ -60,6 +60,8 @@ CUresult cuGetExportTable(const void** table, const CUuuid* id) {
   Dl_info caller{};
   dladdr(__builtin_return_address(0), &caller);
   if (is_asked_by_compiler(caller, id)) return CUDA_ERROR_NOT_SUPPORTED;
+  // CMake looks for a GPU whenever it meets a compiler, and does without too.
+  if (file_name_of(caller).starts_with("CMakeDetermineCompilerABI")) return CUDA_ERROR_NOT_SUPPORTED;
   stop_if_in_closed_library();
   core::stop_process(support::exit_status::unsupported,
                      support::static_runtime_message(caller.dli_fname != nullptr ? caller.dli_fname : "the program"));

@@ -205,7 +205,7 @@ TEST_F(run_command_line, a_child_builds_for_the_shared_runtime) {
   // Machine code alone, as a project's own build often asks for.
   const std::string source = add_file("app.cu", "__global__ void k() { __trap(); }\nint main() { k<<<1, 1>>>(); }\n");
   const command_result result =
-      run_tool({"run", "sh", "--", "-c", R"("$0" -arch=native "$1" -o "$1.out" && "$1.out")", WARPMEM_NVCC, source});
+      run_tool({"run", "sh", "--", "-c", R"("$0" -arch=native -cudart static "$1" -o "$1.out" && "$1.out")", WARPMEM_NVCC, source});
   EXPECT_EQ(result.status, 121);
   EXPECT_THAT(result.err, HasSubstr("app.cu:1\n"));
 }

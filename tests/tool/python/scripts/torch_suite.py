@@ -37,7 +37,7 @@ def test_tensors_know_their_device():
     assert [each.device.type for each in on_host] == ["cpu"] * len(on_host)
     there += 1
     assert host.tolist() == [0, 1, 2, 3] and there.cuda() is there
-    with pytest.raises(RuntimeError, match="one GPU"):
+    with pytest.raises(RuntimeError, match="invalid device ordinal"):
         host.to("cuda:1")
 
 
