@@ -115,7 +115,21 @@ std::string demangle(const std::string& name) {
   if (!name.starts_with("_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
                                                      std::free);
-  return plain ? plain.get() : name;
+  std::string result = plain ? plain.get() : name;
+  // Numba tags each name with a version, and with a hundred characters that encode its options.
+  const std::size_t tags = result.find("[abi:v"), options = result.find("][abi:", tags);
+  if (options != std::string::npos && options == result.find(']', tags)) {
+    result.erase(tags, result.find(']', options + 1) + 1 - tags);
+  }
+  return result;
+}
+
+std::string escaped_path(std::string_view path) {
+  std::string result;
+  for (const char& c : path) {
+    result += c == '"' ? quote_in_path : c == '\n' ? "\\n" : c == '\\' ? "\\\\" : std::string_view(&c, 1);
+  }
+  return result;
 }
 
 bool is_warpmem_path(std::string_view path) {
@@ -129,7 +143,9 @@ bool is_library_path(std::string_view path) {
   constexpr std::string_view markers[] = {"-linux/include/", "/cuda/include/",   "/bin/../include/", "/include/cccl/",
                                           "/include/cub/",   "/include/thrust/", "/include/cuda/",   "/include/c++/",
                                           "/usr/include/",   "/lib/gcc/"};
-  return has_any(path, markers) || is_warpmem_path(path);
+  constexpr std::string_view python_markers[] = {"-packages/triton/", "/python/triton/language/", "-packages/numba/",
+                                                 "/numba_cuda/numba/"};
+  return has_any(path, markers) || has_any(path, python_markers) || is_warpmem_path(path);
 }
 
 const source_line* user_line(const std::vector<source_line>& chain) {

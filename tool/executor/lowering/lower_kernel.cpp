@@ -9,6 +9,7 @@
 #include "executor/lowering/fusion.hpp"
 #include "executor/lowering/local_objects.hpp"
 #include "executor/machine/errors.hpp"
+#include "executor/machine/gathering.hpp"
 #include "executor/machine/jumps.hpp"
 
 namespace warpmem::executor {
@@ -65,6 +66,7 @@ class kernel_lowering final : lowering_context {
       for_each_name(each, [&](const std::string& name, std::size_t, bool) {
         if (name[0] != '%') used_names_.insert(name);
       });
+      out_.has_warpgroups |= each.opcode == "wgmma";
       if (each.opcode != "call") continue;
       const auto target = std::ranges::find(each.operands, ptx::operand::form::name, &ptx::operand::kind);
       if (target == each.operands.end()) continue;
@@ -87,9 +89,10 @@ class kernel_lowering final : lowering_context {
   }
 
   static shared_variable make_shared(std::size_t index, std::string name, std::uint32_t offset, std::uint64_t size) {
+    // The low bits differ between variables too, since they are all that a matrix descriptor of wgmma keeps.
     constexpr std::uint32_t room_before = 0x4000;
     const auto base = static_cast<std::uint32_t>(index << shared_variable::address_shift);
-    return {std::move(name), base + room_before + offset % 4096, offset, static_cast<std::uint32_t>(size)};
+    return {std::move(name), base + room_before + offset, offset, static_cast<std::uint32_t>(size)};
   }
 
   void lay_out_shared_memory() {
@@ -103,7 +106,11 @@ class kernel_lowering final : lowering_context {
         shared_index_[&each] = kernel::dynamic_shared_index;
         return;
       }
-      if (out_.shared.size() == max_shared_variables) throw unsupported("a kernel has over 4000 shared variables");
+      // Skipping these lets wgmma see whether a descriptor has the address's upper bits.
+      if (out_.has_warpgroups && out_.shared.size() % 4 == 0) {
+        out_.shared.push_back(make_shared(out_.shared.size(), "gap between shared variables", end, 0));
+      }
+      if (out_.shared.size() >= max_shared_variables) throw unsupported("a kernel has over 4000 shared variables");
       shared_index_[&each] = out_.shared.size();
       out_.shared.push_back(make_shared(out_.shared.size(), "shared variable " + ptx::demangle(each.name),
                                         place(end, each, module_.gpu().max_shared_bytes()), each.size));
@@ -252,7 +259,8 @@ class kernel_lowering final : lowering_context {
         for (const ptx::instruction& each : instructions_at(i))
           lower_instruction(each, first_site + i, into, registers);
         if (into.ops.size() == first) continue;
-        into.ops[first].starts_instruction = 1;
+        // An instruction for a whole warp starts once, when all the lanes are there.
+        into.ops[into.ops[first].run == gather_warp ? first + 1 : first].starts_instruction = 1;
         const handler last = into.ops.back().run;
         if (last == jump || last == jump_by_table) {
           jumps.emplace_back(into.ops.size() - 1, flow.targets(source.instructions[i]));
