@@ -16,8 +16,8 @@ void serialize(auto& archive, spacing& value) {
 }
 
 void serialize(auto& archive, request& value) {
-  auto& [active, width, addresses] = value;
-  archive(active, width, addresses);
+  auto& [active, width, addresses, moves_matrices] = value;
+  archive(active, width, addresses, moves_matrices);
 }
 
 }  // namespace warpmem::model

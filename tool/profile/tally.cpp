@@ -129,7 +129,8 @@ void tally::measure(warp_id from, const std::uint64_t* addresses, std::uint64_t 
   last_.traffic = {};
   const std::uint64_t lanes = std::popcount(last_.active);
   for (const model::piece& part : pieces_) {
-    const model::request request = request_of(last_.active, addresses, part);
+    model::request request = request_of(last_.active, addresses, part);
+    request.moves_matrices = moves_matrices_;
     // The pieces of a vector share its spacing and its sectors.
     const bool is_first = &part == pieces_.data();
     if (is_first && is_new_shape) last_.spacing = model::spacing_of(request);

@@ -39,6 +39,7 @@ class tally {
  public:
   tally(const model::rewrite& rewrite, memory_space space, operation kind, std::uint32_t width);
 
+  void note_matrices() { moves_matrices_ = true; }
   // Also passes the requests on for the model of time.
   void trace(tracer& to, std::uint32_t site, bool combines_lanes) {
     tracer_ = &to;
@@ -96,7 +97,7 @@ class tally {
   std::vector<model::piece> pieces_;
   tracer* tracer_ = nullptr;
   std::uint32_t site_ = 0;
-  bool combines_lanes_ = false;
+  bool combines_lanes_ = false, moves_matrices_ = false;
   std::uint32_t step_ = 0;
   std::uint64_t step_repeats_ = 0;
   std::optional<std::uint64_t> leading_offset_;

@@ -6,6 +6,8 @@
 namespace warpmem::profile {
 namespace {
 
+constexpr unsigned matrix_row_bytes = 16;  // of ldmatrix
+
 memory_space space_of(ptx::state_space space) {
   switch (space) {
     case ptx::state_space::shared:
@@ -68,6 +70,7 @@ void worker::access(const executor::memory_event& event) {
   } else if (site.bypasses_l1 && bypassing_ != nullptr) {
     std::exchange(bypassing_, nullptr)->count_bypassed(model::bypassing_sectors(bypass_source_, event.addresses));
   }
+  if (event.holders != nullptr && event.width == matrix_row_bytes) counts.note_matrices();
   counts.follow(from, event.active, event.addresses);
   if (site.is_regrouped) {
     loop_.count(counts, from, event.active, event.addresses);

@@ -1,7 +1,7 @@
 find_package(nlohmann_json 3.9 REQUIRED)
 
 set(hardware ${CMAKE_CURRENT_SOURCE_DIR}/../hardware/programs)
-set(own assorted branching irregular lanes matrices patterns reductions rewritten varied)
+set(own assorted branching fragments irregular lanes matrices patterns reductions rewritten varied)
 set(from_h200 banks bytes records residency tables)
 list(TRANSFORM own REPLACE ".+" "programs/\\0.cu")
 list(TRANSFORM from_h200 REPLACE ".+" "${hardware}/\\0.cu")

@@ -63,7 +63,7 @@ TEST_P(H100, CountedTheSame) {
   compare_totals(explain_program(GetParam()).report.at("launches"), recorded);
 }
 INSTANTIATE_TEST_SUITE_P(Accuracy, H100,
-                         testing::Values("assorted", "branching", "irregular", "lanes", "matrices", "reductions",
+                         testing::Values("assorted", "branching", "fragments", "irregular", "lanes", "matrices", "reductions",
                                          "rewritten", "varied"),
                          parameter_name);
 

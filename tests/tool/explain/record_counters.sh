@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Records Nsight Compute's counters for programs/NAME.cu in counters/NAME.csv. Needs an sm_90 GPU, nvcc, ncu and awk.
-# Usage: record_counters.sh NAME...
+# Usage: record_counters.sh NAME...    The name triton stands for ../python/scripts/counted.py.
 set -euo pipefail
 cd "$(dirname "$0")"
 work=$(mktemp -d)
@@ -13,8 +13,12 @@ metrics=$(printf '%s.sum,' l1tex__t_{requests,sectors}_pipe_lsu_mem_global_op_ld
   l1tex__t_sectors_pipe_lsu_mem_local_op_{ld,st})
 
 for name in "$@"; do
-  nvcc -std=c++17 -O3 -arch=sm_90 -lineinfo -I../hardware/programs "programs/$name.cu" -o "$work/$name"
+  program=(python3 ../python/scripts/counted.py)
+  if [[ $name != triton ]]; then
+    program=("$work/$name")
+    nvcc -std=c++17 -O3 -arch=sm_90 -lineinfo -I../hardware/programs "programs/$name.cu" -o "$work/$name"
+  fi
   ncu --clock-control none --cache-control none --csv --page raw --print-units base \
-    --metrics "${metrics%,}" --log-file "$work/$name.csv" "$work/$name" > /dev/null
+    --metrics "${metrics%,}" --log-file "$work/$name.csv" "${program[@]}" > /dev/null
   awk -v names="$names" -v metrics="${metrics%,}" -f to_counters.awk "$work/$name.csv" > "counters/$name.csv"
 done

@@ -22,7 +22,7 @@ class Caches : public testing::Test {
     cache_account account;
     for (std::uint64_t line = first; line < first + lines; ++line) {
       const origin from{static_cast<unsigned>(mix(++now) % 132), static_cast<unsigned>(mix(now) >> 20) % 2};
-      if (is_sampled(line, caches.level())) caches.serve({line, 0, words, 0, use, rank, false, false}, from, now, account);
+      if (is_sampled(line, caches.level())) caches.serve(line_request{line, 0, words, 0, use, rank, false, false}, from, now, account);
     }
     return account;
   }
@@ -45,7 +45,7 @@ TEST_F(Caches, DramGivesBurstsAndL2GivesSectors) {
 TEST_F(Caches, L1ServesOnlyItsOwnMultiprocessorAndOnlyWithinALaunch) {
   const auto sectors_from_l2 = [&](unsigned multiprocessor) {
     cache_account account;
-    caches.serve({5, 0, whole_line, 0, line_use::load, priority::normal, false, false}, {multiprocessor, 0}, ++now, account);
+    caches.serve(line_request{5, 0, whole_line, 0, line_use::load, priority::normal, false, false}, {multiprocessor, 0}, ++now, account);
     return account.asked.l2_read_sectors;
   };
   EXPECT_EQ(sectors_from_l2(0), 4);

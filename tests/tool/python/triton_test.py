@@ -1,4 +1,7 @@
-from tool import place_of, source_line, warpmem, with_report
+import csv
+
+import pytest
+from tool import SCRIPTS, place_of, source_line, warpmem, with_report
 
 CORRECT = ["scale", "softmax", "column", "product"]
 
@@ -29,6 +32,16 @@ def test_explain_on_sm_90_gives_the_scripts_lines(tmp_path):
     assert place_of("tiles.py", "reduction") in shared
     assert column["totals"]["global_load_sectors"] == 64
     assert place_of("tiles.py", "strided") in {(each["file"], each["line"]) for each in report["findings"]}
+
+
+def test_explain_counts_as_nsight_compute_did(tmp_path):
+    result, report = with_report(tmp_path, "explain", "counted.py")
+    assert result.returncode == 0, result.stderr
+    with open(SCRIPTS / "../../explain/counters/triton.csv") as file:
+        recorded = list(csv.DictReader(file))
+    for launch, row in zip(report["launches"], recorded, strict=True):
+        assert launch["kernel"] == row.pop("kernel")
+        assert launch["totals"] == pytest.approx({name: int(count) for name, count in row.items()}, rel=0.02)
 
 
 def test_a_fault_fails_its_test_and_the_others_run():

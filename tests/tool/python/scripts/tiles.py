@@ -56,8 +56,9 @@ class Managed:
     """A copy of a NumPy array that kernels can reach."""
 
     def __init__(self, values):
-        triton.runtime.driver.active.get_current_device()
-        cuda, address = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+        cuda, context, address = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_void_p()
+        assert cuda.cuInit(0) == cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
+        assert cuda.cuCtxSetCurrent(context) == 0
         assert cuda.cuMemAllocManaged(ctypes.byref(address), ctypes.c_size_t(values.nbytes), 1) == 0
         self.memory = np.frombuffer((ctypes.c_char * values.nbytes).from_address(address.value), values.dtype)
         self.memory[:] = values.ravel()
