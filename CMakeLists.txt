@@ -34,6 +34,7 @@ include(cmake/development.cmake)
 
 if(WARPMEM_BUILD_TOOL)
   add_subdirectory(tool)
+  add_subdirectory(python)
 endif()
 if(WARPMEM_BUILD_EXAMPLES OR WARPMEM_BUILD_BENCHMARKS)
   add_subdirectory(examples/support)

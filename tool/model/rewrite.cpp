@@ -83,6 +83,20 @@ void return_strays(const std::vector<ptx::instruction>& instructions,
   }
 }
 
+// Finds the loads that run only for the lanes of a guarded store.
+void find_sunk_loads(const std::vector<ptx::instruction>& instructions,
+                     const std::vector<std::vector<sass::machine_access>>& own, std::vector<rewrite>& rewrites) {
+  for (std::size_t store = 0; store < instructions.size(); ++store) {
+    if (is_load(instructions[store]) || !instructions[store].guard || own[store].size() != 1) continue;
+    if (own[store][0].is_guarded) continue;
+    for (std::size_t load = store; load-- > 0 && instructions[load].opcode != "bra";) {
+      if (is_load(instructions[load]) && !instructions[load].guard && own[load].size() == 1 &&
+          own[load][0].block == own[store][0].block)
+        rewrites[load].sunk_by = store - load;
+    }
+  }
+}
+
 // Whether a spill saves a caller's register before the function's first line, or restores one saved `on_entry`.
 bool saves_or_restores(const sass::machine_access& spill, const std::vector<sass::machine_access>& on_entry,
                        std::uint32_t first_line) {
@@ -185,6 +199,7 @@ function_rewrite match(const ptx::function& function, std::uint32_t previous_end
   for (std::size_t i = 0; i < instructions.size(); ++i) {
     if (is_plain_access(instructions[i])) settle(result.instructions[i], width_of(instructions[i]), own[i]);
   }
+  find_sunk_loads(instructions, own, result.instructions);
   result.loops = find_unrolled_loops(function, result.instructions);
   return result;
 }

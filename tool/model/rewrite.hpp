@@ -26,6 +26,8 @@ struct rewrite {
   std::vector<piece> pieces;
   bool is_uneven = false;  // ptxas's copies of the instruction differ in width, and the widest stands for all
   unsigned copies = 0;     // how often ptxas repeated it
+  // ptxas turned the guard of the store this many instructions later into an exit, and moved this load past that.
+  std::uint32_t sunk_by = 0;
   std::vector<sass::machine_access> spills;
 };
 

@@ -45,7 +45,10 @@ void apply(kernel_plan& plan, const executor::launch_info& launch, const machine
       const auto found = plans.find(first + index);
       return found != plans.end() ? *found->second : unused;
     };
-    for (std::size_t i = 0; i < rewrite.instructions.size(); ++i) site(i).rewrite = std::move(rewrite.instructions[i]);
+    for (std::size_t i = 0; i < rewrite.instructions.size(); ++i) {
+      site(i).rewrite = std::move(rewrite.instructions[i]);
+      if (site(i).rewrite.sunk_by != 0) site(i + site(i).rewrite.sunk_by).has_sunk_loads = true;
+    }
     for (const model::unrolled_loop& loop : rewrite.loops) {
       site(loop.first - 1).enters_loop = true;
       site(loop.first).starts_round = true;

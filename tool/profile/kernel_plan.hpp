@@ -20,6 +20,7 @@ struct site_plan {
   bool enters_loop = false;   // it comes just before such a loop
   bool counts_block = false;  // it is a code_block::counted_site
   bool starts_round = false;  // it is the first of one
+  bool has_sunk_loads = false;  // it is the store of their model::rewrite::sunk_by
 };
 
 struct kernel_plan {

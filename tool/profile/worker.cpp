@@ -44,6 +44,22 @@ inline tally& worker::find(const site_key& key, const model::rewrite& rewrite, s
   return (*link)->counts;
 }
 
+void worker::hold_sunk_load(tally& counts, warp_id from, const executor::memory_event& load) {
+  // A store with no lanes is not reported, so its loads are still here.
+  std::erase_if(sunk_, [&](const sunk_load& each) { return each.from != from || each.counts == &counts; });
+  sunk_.push_back({&counts, from, {load.active}});
+  std::copy_n(load.addresses, model::warp_size, sunk_.back().request.addresses.begin());
+}
+
+void worker::count_sunk_loads(warp_id from, model::lane_mask storing) {
+  for (const auto& [counts, loader, request] : sunk_) {
+    if (loader != from || (request.active & storing) == 0) continue;
+    counts->follow(from, request.active & storing, request.addresses.data());
+    counts->count(from, request.active & storing, request.addresses.data());
+  }
+  sunk_.clear();
+}
+
 void worker::access(const executor::memory_event& event) {
   const site_plan& site = plan_->sites[event.site];
   site_key key{event.site, event.site, space_of(event.space), operation_of(event.kind), site.is_in_warpmem};
@@ -71,6 +87,8 @@ void worker::access(const executor::memory_event& event) {
     std::exchange(bypassing_, nullptr)->count_bypassed(model::bypassing_sectors(bypass_source_, event.addresses));
   }
   if (event.holders != nullptr && event.width == matrix_row_bytes) counts.note_matrices();
+  if (site.rewrite.sunk_by != 0) return hold_sunk_load(counts, from, event);
+  if (site.has_sunk_loads) count_sunk_loads(from, event.active);
   counts.follow(from, event.active, event.addresses);
   if (site.is_regrouped) {
     loop_.count(counts, from, event.active, event.addresses);

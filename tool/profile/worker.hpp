@@ -45,6 +45,15 @@ class alignas(64) worker {
     std::unique_ptr<entry> next;  // of the same site
   };
 
+  // A load that waits to learn its lanes from a store.
+  struct sunk_load {
+    tally* counts;
+    warp_id from;
+    model::request request;
+  };
+
+  void hold_sunk_load(tally& counts, warp_id from, const executor::memory_event& load);
+  void count_sunk_loads(warp_id from, model::lane_mask storing);
   tally& find(const site_key& key, const model::rewrite& rewrite, std::uint32_t width);
 
   // Apart from find, whose every call would otherwise make room on the stack for a tally.
@@ -58,6 +67,7 @@ class alignas(64) worker {
   tracer tracer_;
   std::optional<warp_id> last_warp_;  // that made an access, and so most likely the one that spills
   regrouper loop_;
+  std::vector<sunk_load> sunk_;
   // The source of the cp.async.cg whose destination comes next.
   tally* bypassing_ = nullptr;
   model::request bypass_source_;

@@ -3,6 +3,14 @@
 namespace warpmem::rules {
 namespace {
 
+// In a block that is 2 wide, half of the steps between lanes lead to another row, which is too many to be regular.
+bool has_adjacent_pairs(const model::request& request) {
+  bool are_adjacent = ~request.active == 0;
+  for (unsigned lane = 0; lane < model::warp_size; lane += 2)
+    are_adjacent &= request.addresses[lane + 1] - request.addresses[lane] == request.width;
+  return are_adjacent;
+}
+
 // A warp covers several rows of the block, and each is shorter than a sector.
 std::optional<diagnosis> check_thin_block(const profile::access& access, const profile::launch& launch) {
   const std::uint32_t run = launch.block[0] * access.width;
@@ -27,7 +35,9 @@ const char* fix_for(const profile::access& access) {
 }
 
 std::optional<diagnosis> check_strided_access(const profile::access& access, const profile::launch& launch) {
-  if (!is_global_transfer(access) || access.spacing.kind != model::spacing::form::regular) return std::nullopt;
+  if (!is_global_transfer(access)) return std::nullopt;
+  if (launch.block[0] == 2 && has_adjacent_pairs(access.worst)) return check_thin_block(access, launch);
+  if (access.spacing.kind != model::spacing::form::regular) return std::nullopt;
   const std::uint64_t stride = std::abs(access.spacing.stride);
   if (stride == access.width) return check_thin_block(access, launch);
   if (!is_uncoalesced(access)) return std::nullopt;

@@ -90,6 +90,8 @@ std::vector<machine_access> read_cubin(std::string_view cubin, unsigned architec
       std::optional<machine_access> access = decode(each);
       if (!access) continue;
       if (block_line != 0 && !is_guarded(each)) access->block_line = block_line;
+      access->block = first->position;
+      access->is_guarded = is_guarded(each);
       accesses.push_back(*access);
     }
   }

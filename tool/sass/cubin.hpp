@@ -18,6 +18,8 @@ struct machine_access {
   bool is_store = false;
   std::uint32_t width = 0;  // bytes a lane
   std::int32_t offset = 0;  // the constant part of the address
+  std::uint64_t block = 0;  // where its basic block starts
+  bool is_guarded = false;
 };
 
 using cubin_error = support::elf_error;

@@ -57,7 +57,7 @@ TEST(driver, a_closed_library_stops_the_program_only_when_it_would_compute) {
   const command_result compute = run_use("closed compute", "explain"), generator = run_use("closed generator");
   EXPECT_EQ(compute.status, 122);
   EXPECT_THAT(compute.err, HasSubstr("calls cublasSscal_v2 of cuBLAS, which is closed"));
-  EXPECT_THAT(compute.err, HasSubstr("fill.cu:2"));
+  EXPECT_THAT(compute.err, HasSubstr("in 1 launch of 1 kernel"));
   EXPECT_EQ(generator.status, 122);
   EXPECT_THAT(generator.err, HasSubstr("calls curandCreateGenerator of cuRAND"));
 }

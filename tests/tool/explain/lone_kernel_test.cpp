@@ -138,7 +138,7 @@ TEST_F(LoneKernel, MendsTheLinesOfTritonsPtx) {
 
 TEST_F(LoneKernel, TheUsersTextStaysTextInEachFormat) {
   const fs::path page = folder.path() / "report.html";
-  const explained result = pick("256", {"--html", page});
+  const explained result = pick("256", {"--html", page, "--verbose"});
   ASSERT_EQ(result.status, 0) << result.err;
   EXPECT_EQ(result.report.at("launches").at(0).at("totals").at("global_load_sectors"), 2 * (3 + 20));
   EXPECT_EQ(result.report.at("findings").at(0).at("file"), source.string());
@@ -147,12 +147,12 @@ TEST_F(LoneKernel, TheUsersTextStaysTextInEachFormat) {
 
   const std::optional<fs::path> chromium = support::find_on_path("chromium");
   if (!chromium) GTEST_SKIP() << "the page was not drawn: there is no chromium";
-  // Clicks the margin's store, and leaves both pictures' sizes in the title.
+  // Clicks the store, and leaves both pictures' sizes in the title.
   write_file(page, read_file(page) + R"(<script>
     const count = what => document.querySelectorAll('#access ' + what).length;
     const sizes = () => `${count('[data-sector]')} sectors ${count('[data-lanes]')} lanes;`;
     document.title = sizes();
-    [...document.querySelectorAll('.margin button')].find(button => button.textContent.includes('store')).click();
+    [...document.querySelectorAll('.accesses button')].find(button => button.textContent.includes('store')).click();
     document.title += sizes();</script>)");
   const command_result drawn =
       run_command({*chromium, "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",

@@ -137,7 +137,7 @@ TEST_F(ReportFile, OfManyLaunchesTakesLittleMemory) {
   const command_result result = run_command(
       {"sh", "-c", R"(ulimit -d 30000; exec "$0" explain "$1" --json "$2" -- many)", tool_path(), program(), report});
   EXPECT_EQ(result.status, 0);
-  EXPECT_THAT(result.err, HasSubstr("in 20005 launches"));
+  EXPECT_THAT(result.err, HasSubstr("in 20,005 launches"));
   EXPECT_GT(fs::file_size(report), 30'000 << 10) << "it must be larger than the limit to show anything";
 }
 

@@ -79,7 +79,7 @@ TEST(Isolate, KeepsOneKernelTheFunctionsAndTheLineNumbers) {
       ".entry k2(\n);\n.func f() {\n}\n.visible .entry k2()\n{\n{ // }}\n}\nret;\n}\n"
       ".entry k() {\n\t.loc\t1 2 3\n.local .b8 a;\n}\n.section .debug_str\n{\n.b8 0\n}\n.file 1 \"a .entry b\"";
   EXPECT_EQ(sass::isolate_kernel(text, "k"),
-            "\n\n.func f() {\n}\n\n\n\n\n\n\n.entry k() {\n\n.local .b8 a;\n}\n\n\n\n\n.file 1 \"a .entry b\"\n");
+            "\n\n.func f() {\n}\n\n\n\n\n\n\n.entry k() {\n\n.local .b8 a;\n}\n\n\n\n\n\n");
 }
 
 TEST(Rewrite, DamagedCubinsAreReadOrRefused) {

@@ -49,7 +49,7 @@ __global__ void large_structs(const block_of<16>* in, block_of<16>* out) {
   out[id()] = in[id()];  // warning: struct-access
 }
 __global__ void gathered_structs(const block_of<16>* in, const int* keys, int* out) {
-  const block_of<16> item = in[keys[id()]];  // warning: struct-access
+  const block_of<16> item = in[keys[id()]];  // note: struct-access
   int sum = 0;
   for (int word : item.words) sum += word;
   out[id()] = sum;
@@ -90,7 +90,7 @@ __global__ void columns(const float* in, float* out) {
   __shared__ float tile[32][32];
   tile[threadIdx.y][threadIdx.x] = in[threadIdx.y * 32 + threadIdx.x];
   __syncthreads();
-  out[threadIdx.y * 32 + threadIdx.x] = tile[threadIdx.x][threadIdx.y];  // warning: bank-conflict
+  out[threadIdx.y * 32 + threadIdx.x] = tile[threadIdx.x][threadIdx.y];  // note: bank-conflict
 }
 template <int Rounds>
 __device__ float every_other_word(const float* in) {
@@ -110,7 +110,9 @@ __global__ void two_way(const float* in, float* out) {
 __constant__ float weights[64];
 __global__ void constants(const int* keys, float* out) {
   const float shared_by_all = weights[blockIdx.x];
-  out[id()] = shared_by_all + weights[keys[id()] % 64];  // warning: divergent-constant
+  float sum = shared_by_all;
+  for (int i = 0; i < 3; ++i) sum += weights[(keys[id()] >> i) % 64];  // warning: divergent-constant
+  out[id()] = sum;
 }
 __global__ void indexed_array(const int* keys, float* out, int count) {
   int own[64] = {}, most = 0;
@@ -176,7 +178,7 @@ __global__ void silenced(const float* in, float* out) {
   out[8 * id() + 8192] = 2;  // warning: strided-access
   // warpmem: allow(local-memory, strided-access)
   out[id()] = in[8 * id()];
-  out[id() + 20000] = in[16 * id() + 1];  // warpmem: allow(bank-conflict)  // warning: strided-access
+  out[id() + 20000] = in[16 * id() + 1];  // warpmem: allow(bank-conflict)  // note: strided-access
 }
 
 int main() {

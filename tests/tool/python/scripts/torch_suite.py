@@ -85,13 +85,13 @@ def test_a_kernel_in_a_backward_pass():
 @triton.jit
 def double_through(pointers):
     target = tl.load(pointers + tl.program_id(0)).to(tl.pointer_type(tl.float32))
-    tl.store(target, 2 * tl.load(target))
+    tl.store(target + 1, 2 * tl.load(target))
 
 
 def test_pointers_inside_a_tensor():
-    parts = [torch.full((1,), value, device="cuda") for value in (1.0, 4.0)]
+    parts = [torch.full((2,), value, device="cuda") for value in (1.0, 4.0)]
     double_through[(2,)](torch.tensor([each.data_ptr() for each in parts], device="cuda"))
-    assert torch.cat(parts).tolist() == [2, 8]
+    assert torch.cat(parts).tolist() == [1, 2, 4, 8]
 
 
 @triton.jit
