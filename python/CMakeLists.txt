@@ -11,6 +11,14 @@ set_target_properties(warpmem_plans PROPERTIES CXX_VISIBILITY_PRESET hidden SKIP
 
 if(SKBUILD)
   install(TARGETS warpmem_plans LIBRARY DESTINATION lib/warpmem)
+  # It carries the shared libraries that not every Linux has. A wheel holds no links, so each is a file under its soname.
+  install(CODE [[
+    file(GET_RUNTIME_DEPENDENCIES RESOLVED_DEPENDENCIES_VAR carried LIBRARIES $<TARGET_FILE:warpmem_core>
+         PRE_EXCLUDE_REGEXES "^(ld-linux.*|lib(c|dl|gcc_s|m|pthread|rt|stdc\\+\\+|z))\\.so")
+    foreach(library IN LISTS carried)
+      cmake_path(GET library FILENAME soname)
+      file(COPY_FILE ${library} ${CMAKE_INSTALL_PREFIX}/lib/warpmem/${soname})
+    endforeach()]])
   return()
 endif()
 

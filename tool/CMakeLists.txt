@@ -1,6 +1,5 @@
 # One target for each module, in the order of their dependencies.
-find_package(fmt REQUIRED)
-find_package(Threads REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/tool-libraries.cmake)
 
 # The modules end up in core, a shared library. Its version script says what it exports.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -31,7 +30,7 @@ function(warpmem_module name)
   cmake_parse_arguments(PARSE_ARGV 1 module "" "" "SOURCES;LINK")
   add_library(warpmem_${name} STATIC ${module_SOURCES})
   target_include_directories(warpmem_${name} PUBLIC ${PROJECT_SOURCE_DIR}/tool)
-  target_link_libraries(warpmem_${name} PUBLIC fmt::fmt ${module_LINK})
+  target_link_libraries(warpmem_${name} PUBLIC ${warpmem_fmt} ${module_LINK})
 endfunction()
 
 # Writes FILE, which has MACRO(name) for each export of LIBRARY that matches PATTERN, and for each further name. A door

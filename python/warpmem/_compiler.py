@@ -10,6 +10,7 @@ import warnings
 from pathlib import Path
 from typing import NamedTuple
 
+from . import _driver
 from ._paths import PREFIX, nvidia_file
 
 MISSING_RETURN, RETURN_WITHOUT_VALUE = 940, 117  # NVRTC's numbers for what it would only warn of
@@ -25,6 +26,10 @@ class SnippetError(ValueError):
 class Compiled(NamedTuple):
     ptx: bytes  # for the plans
     cubin: bytes  # for the kernels
+
+
+def is_emulated() -> bool:
+    return hasattr(_driver.driver(), "warpmem_offer_source")
 
 
 def nvrtc_path() -> Path:
@@ -48,8 +53,7 @@ def nvidia_headers() -> list[Path]:
 
 def options_for(architecture: int) -> list[str]:
     folders = [PREFIX / "cuda/stand_ins", PREFIX / "cuda", PREFIX / "include", *(p.parent for p in nvidia_headers())]
-    # The tool reads a kernel's PTX and its source lines from the cubin.
-    lines = ["-lineinfo"] if os.environ.get("WARPMEM_EMULATED") == "1" else []
+    lines = ["-lineinfo"] if is_emulated() else []  # for the tool's reports
     errors = f"--diag-error={MISSING_RETURN},{RETURN_WITHOUT_VALUE}"
     return [f"-arch=sm_{architecture}", "-std=c++17", "-default-device", errors, *lines, *(f"-I{f}" for f in folders)]
 
@@ -72,7 +76,7 @@ def describe_errors(log: str, source: str) -> str:
         lines = snippets[name].split("\n")
         shown = lines[min(int(line), len(lines)) - 1]
         place = f"line {line}" if int(line) <= len(lines) else "at its end"
-        pointer = f"\n    {' ' * (len(shown) - len(shown.lstrip()))}{caret[2:]}" if caret and place != "at its end" else ""
+        pointer = f"\n  {caret}" if caret and place != "at its end" else ""
         found.append((False, f"{name}, {place}: {message}\n    {shown}{pointer}"))
     in_snippets = [text for is_elsewhere, text in found if not is_elsewhere]
     if in_snippets:

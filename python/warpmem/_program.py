@@ -12,7 +12,8 @@ import numpy as np
 
 from . import _driver
 from ._arrays import Array, host_value
-from ._compiler import compile_program
+from ._compiler import Compiled, compile_program, is_emulated
+from ._paths import nvidia_file
 from ._types import Declarations, Dtype
 
 SCALAR_ALIGNMENT = 16
@@ -87,13 +88,25 @@ def source_of(recipe: Recipe) -> str:
     return "\n".join(['#include "prelude.cuh"', declared.text(), *lines, ""])
 
 
+def load_module(compiled: Compiled) -> int:
+    if not is_emulated():
+        return _driver.result_of("cuModuleLoadData", compiled.cubin)
+    # The tool runs PTX, and a toolkit's ptxas may be too old for this NVRTC's.
+    offer = _driver.driver().warpmem_offer_source
+    offer(compiled.ptx, bytes(nvidia_file("bin/ptxas", "nvidia-cuda-nvcc")))
+    try:
+        return _driver.result_of("cuModuleLoadData", compiled.cubin)
+    finally:
+        offer(b"", b"")
+
+
 class Program:
     """It stays loaded until the process ends, since a stream or a graph may still hold its kernels."""
 
     def __init__(self, device: _driver.Device, recipe: Recipe) -> None:
         check_scalar_names(recipe)
         compiled = compile_program(source_of(recipe), device.architecture)
-        module = _driver.result_of("cuModuleLoadData", compiled.cubin)
+        module = load_module(compiled)
         self.plans: dict[str, int] = {}
         for name in re.findall(rb"\.entry plan_(\w+)", compiled.ptx):
             plan = _driver.native().warpmem_load_plan(compiled.ptx, b"plan_" + name, module)

@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 add_executable(warpmem commands.cpp hazard_log.cpp host_lines.cpp lone_kernel.cpp main.cpp nvcc.cpp nvcc_flags.cpp
                        program.cpp python_advice.cpp report_file.cpp stand_ins.cpp supervisor.cpp suppressions.cpp)
 target_sources(warpmem PRIVATE explain.cpp explain_commands.cpp)
@@ -21,4 +19,8 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/python/hooks/ DESTINATION lib/warpmem/py
 add_executable(warpmem::tool ALIAS warpmem)
 add_custom_target(warpmem_tool DEPENDS warpmem)
 set_target_properties(warpmem PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(SKBUILD)
+  set_target_properties(warpmem PROPERTIES INSTALL_RPATH $ORIGIN/../lib/warpmem)
+  target_link_options(warpmem PRIVATE LINKER:--disable-new-dtags)
+endif()
 install(TARGETS warpmem RUNTIME DESTINATION bin)

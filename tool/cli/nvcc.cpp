@@ -137,7 +137,9 @@ bool is_source_file(const fs::path& path) {
 
 fs::path find_nvcc() {
   if (const auto found = support::find_on_path("nvcc")) return *found;
-  const char* const homes[] = {std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"), "/usr/local/cuda"};
+  // The last is set by the command of a wheel.
+  const char* const homes[] = {std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"), "/usr/local/cuda",
+                               std::getenv("WARPMEM_WHEEL_TOOLKIT")};
   for (const char* home : homes) {
     if (home != nullptr && exists(fs::path(home) / "bin" / "nvcc")) return fs::path(home) / "bin" / "nvcc";
   }
@@ -167,6 +169,11 @@ void compile(const program_options& options, const std::vector<std::string>& ext
   command.words.insert(command.words.end(), extra_flags.begin(), extra_flags.end());
   for (const std::string& input : options.inputs) command.add_input(input);
   for (const std::string& flag : options.nvcc_flags) command.add_flag(flag);
+  // NVIDIA's wheels have the runtime under its soname alone, where the linker does not look.
+  if (const fs::path runtime = find_nvcc().parent_path() / "../lib/libcudart.so.13"; exists(runtime)) {
+    create_symlink(absolute(runtime), scratch.path() / "libcudart.so");
+    command.words.push_back("-L" + scratch.path().string());
+  }
 
   const fs::path log = scratch.path() / "nvcc.log";
   support::environment variables{{"TMPDIR", scratch.path()}};

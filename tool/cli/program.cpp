@@ -84,6 +84,8 @@ std::vector<std::string> program_flags(const program_options& options) {
 bool is_python_script(const fs::path& path) { return path.extension() == ".py"; }
 
 fs::path find_python() {
+  // The command of a wheel names the Python that it was installed in.
+  if (const char* own = std::getenv("WARPMEM_PYTHON")) return own;
   for (const char* name : {"python3", "python"}) {
     if (const auto found = support::find_on_path(name)) return *found;
   }

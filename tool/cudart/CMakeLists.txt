@@ -3,7 +3,7 @@ include(exports.cmake)
 add_library(warpmem_cudart OBJECT
   copies.cpp device.cpp driver_calls.cpp errors.cpp graphs.cpp launches.cpp memory.cpp registry.cpp streams.cpp unsupported_calls.cpp)
 target_include_directories(warpmem_cudart SYSTEM PRIVATE ${generated})
-target_link_libraries(warpmem_cudart PUBLIC warpmem_core fmt::fmt)
+target_link_libraries(warpmem_cudart PUBLIC warpmem_core ${warpmem_fmt})
 # It defines weakly what the other files define.
 set_source_files_properties(unsupported_calls.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -21,7 +21,7 @@ else()
 endif()
 
 target_include_directories(warpmem_driver SYSTEM PRIVATE ${generated})
-target_link_libraries(warpmem_driver PRIVATE warpmem_core fmt::fmt ${CMAKE_DL_LIBS})
+target_link_libraries(warpmem_driver PRIVATE warpmem_core ${warpmem_fmt} ${CMAKE_DL_LIBS})
 # As for the runtime, the file has a name of its own and the real driver's soname.
 file(CONFIGURE OUTPUT ${generated}/exports.map
      CONTENT "{ global: cu*; nvrtc*; nvJitLink*; __nvJitLink*; warpmem_*; local: *; };\n")

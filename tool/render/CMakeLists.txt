@@ -1,5 +1,3 @@
-find_package(nlohmann_json 3.9 REQUIRED)
-
 file(READ page/style.css style)
 file(READ page/script.js script)
 file(READ page/page.html page)

@@ -10,5 +10,5 @@ foreach(rule IN LISTS rules)
 endforeach()
 file(CONFIGURE OUTPUT examples.inc CONTENT "@examples@" @ONLY)
 
-warpmem_module(rules SOURCES findings.cpp gain.cpp padding.cpp rule.cpp sources.cpp ${rule_sources} LINK warpmem_profile fmt::fmt)
+warpmem_module(rules SOURCES findings.cpp gain.cpp padding.cpp rule.cpp sources.cpp ${rule_sources} LINK warpmem_profile)
 target_include_directories(warpmem_rules PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
