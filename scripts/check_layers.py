@@ -69,6 +69,7 @@ TOOL: Edges = {
     DEVICE: ["support/", "ptx/", OBSERVER, *EXECUTOR_LAYERS],
     "executor/": ["support/", "ptx/", OBSERVER, *EXECUTOR_LAYERS, DEVICE],
     "model/": ["ptx/", "sass/"],
+    "model/cards/": [],
     "profile/": ["support/", "ptx/", "sass/", "model/", OBSERVER],
     "hazards/": ["support/", "ptx/", OBSERVER],
     "rules/": ["model/", "profile/"],

@@ -63,7 +63,9 @@ cudaError_t then_read(cudaError_t status, span<T> counts) {
 
 extern "C" {
 
-cudaError_t run_fold(const arrays& a) { return warpmem::fold(a.rows<uint8_t>(0), 2166136261U, hash{}, a.get<uint32_t>(2)); }
+cudaError_t run_fold(const arrays& a) {
+  return warpmem::fold(a.rows<uint8_t>(0), 2166136261U, hash{}, a.get<uint32_t>(2));
+}
 
 cudaError_t run_sums(const arrays& a) {
   return warpmem::fold(a.rows<float>(0), 0.0F, warpmem::combining(add{}, 0.0F, add{}), a.get<float>(2), a.scratch());
@@ -75,7 +77,9 @@ cudaError_t run_transduce(const arrays& a) {
 
 cudaError_t run_transform(const arrays& a) { return warpmem::transform(a.get<float3>(0), a.get<float3>(1), advance{}); }
 
-cudaError_t run_gather(const arrays& a) { return warpmem::gather(a.get<float3>(0), a.get<int64_t>(1), a.get<float3>(2)); }
+cudaError_t run_gather(const arrays& a) {
+  return warpmem::gather(a.get<float3>(0), a.get<int64_t>(1), a.get<float3>(2));
+}
 
 cudaError_t run_gather_rows(const arrays& a) {
   constexpr size_t width = 64;

@@ -20,7 +20,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute
 import torch
-
 import warpmem as wm
 
 MOST_LOSS, MOST_HOST_MICROSECONDS, MOST_FIRST_SECONDS, MOST_IMPORT_SECONDS = 0.03, 50, 5, 0.3
@@ -137,17 +136,23 @@ def record_jobs() -> Iterator[Job]:
     points = torch.randn(BYTES // 12, 3, device="cuda")
     out, order, half = torch.empty_like(points), torch.randperm(len(points), device="cuda"), np.float32(0.5)
     step, count, target = points.new_tensor([half, 0, 0]), order.new_empty(1), torch.empty_like(points)
-    job = Job("`transform` [N, 3] floats", lambda: wm.transform(points, ADVANCE, dt=half), "transform", [points, out], out)
+    job = Job(
+        "`transform` [N, 3] floats", lambda: wm.transform(points, ADVANCE, dt=half), "transform", [points, out], out
+    )
     job.peers = {"`torch.add`": lambda: points + step}
     yield job
-    job = Job("`filter` half of them", lambda: wm.filter(points, "return value.y > 0;"), "filter", [points, out, count], out)
+    job = Job(
+        "`filter` half of them", lambda: wm.filter(points, "return value.y > 0;"), "filter", [points, out, count], out
+    )
     job.peers = {"a PyTorch mask": lambda: points[points[:, 1] > 0]}
     yield job
     for check, title in ((False, "`gather` them, shuffled"), (True, "The same, with its check of the indices")):
         job = Job(title, lambda check=check: wm.gather(points, order, check=check), "gather", [points, order, out], out)  # type: ignore[misc]
         job.peers = {"`torch.index_select`": lambda: torch.index_select(points, 0, order)}
         yield job
-    job = Job("`scatter` them", lambda: wm.scatter(points, order, target, check=False), "scatter", [points, order, out], out)
+    job = Job(
+        "`scatter` them", lambda: wm.scatter(points, order, target, check=False), "scatter", [points, order, out], out
+    )
     job.peers = {"`Tensor.index_copy_`": lambda: target.index_copy_(0, order, points)}
     yield job
 
@@ -172,7 +177,9 @@ def native_call(library: Any, job: Job, scratch: Any) -> Work:
 
 def compare_jobs(library: Any) -> list[str]:
     misses, scratch = [], torch.empty(4 * BYTES, dtype=torch.uint8, device="cuda")
-    print("| Job | First call, s | Python, ms | C++, ms | Difference | Peer, ms |\n| --- | --- | --- | --- | --- | --- |")
+    print(
+        "| Job | First call, s | Python, ms | C++, ms | Difference | Peer, ms |\n| --- | --- | --- | --- | --- | --- |"
+    )
     for job in (job for jobs in (text_jobs, float_jobs, record_jobs) for job in jobs()):
         native = native_call(library, job, scratch)
         first, result = seconds(job.python), job.python()
@@ -196,7 +203,9 @@ def compare_host_times() -> list[str]:
 
     def works(module: Any, **place: str) -> dict[str, Work]:
         offsets = module.arange(0, 100_001, 50, dtype=module.int64, **place)
-        text, floats = (wm.ragged(module.ones(100_000, dtype=x, **place), offsets) for x in (module.uint8, module.float32))
+        text, floats = (
+            wm.ragged(module.ones(100_000, dtype=x, **place), offsets) for x in (module.uint8, module.float32)
+        )
         points = module.ones((1000, 3), dtype=module.float32, **place)
         return {
             "fold": lambda: wm.fold(text, FNV_START, FNV),

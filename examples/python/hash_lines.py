@@ -5,7 +5,6 @@ from functools import reduce
 from pathlib import Path
 
 import numpy as np
-
 import warpmem as wm
 
 START, PRIME = 2166136261, 16777619

@@ -13,9 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet
-from distributed import Client, Nanny, Scheduler, SpecCluster
-
 import warpmem as wm
+from distributed import Client, Nanny, Scheduler, SpecCluster
 
 # A step is text and NumPy scalars, so it pickles. Each worker compiles it once, or finds it in the cache on disk.
 FNV = functools.partial(wm.fold, init=np.uint32(2166136261), step="return (state ^ value) * 16777619u;")

@@ -19,19 +19,52 @@ constexpr unsigned max_call_depth = 32;
 constexpr scalar_type word{64}, predicate{1};
 
 // Instructions that only name a result and its sources.
-const std::map<std::string_view, opcode> plain_opcodes = {
-    {"add", add},          {"sub", subtract},      {"div", divide},     {"rem", remainder},     {"min", minimum},
-    {"max", maximum},      {"neg", negate},        {"abs", absolute},   {"and", bit_and},       {"or", bit_or},
-    {"xor", bit_xor},      {"not", bit_not},       {"shl", shift_left}, {"shr", shift_right},   {"bfe", extract},
-    {"bfi", insert},       {"prmt", permute},      {"popc", count_bits}, {"clz", leading_zeros}, {"bfind", highest_bit},
-    {"brev", reverse_bits}, {"selp", select},      {"rcp", reciprocal}, {"sqrt", square_root},  {"copysign", copy_sign},
-    {"fma", fused_multiply_add}, {"cvta", move},   {"mov", move},       {"mul", multiply},      {"mad", multiply},
-    {"shf", funnel_left},  {"cvt", convert},       {"setp", compare}};
+const std::map<std::string_view, opcode> plain_opcodes = {{"add", add},
+                                                          {"sub", subtract},
+                                                          {"div", divide},
+                                                          {"rem", remainder},
+                                                          {"min", minimum},
+                                                          {"max", maximum},
+                                                          {"neg", negate},
+                                                          {"abs", absolute},
+                                                          {"and", bit_and},
+                                                          {"or", bit_or},
+                                                          {"xor", bit_xor},
+                                                          {"not", bit_not},
+                                                          {"shl", shift_left},
+                                                          {"shr", shift_right},
+                                                          {"bfe", extract},
+                                                          {"bfi", insert},
+                                                          {"prmt", permute},
+                                                          {"popc", count_bits},
+                                                          {"clz", leading_zeros},
+                                                          {"bfind", highest_bit},
+                                                          {"brev", reverse_bits},
+                                                          {"selp", select},
+                                                          {"rcp", reciprocal},
+                                                          {"sqrt", square_root},
+                                                          {"copysign", copy_sign},
+                                                          {"fma", fused_multiply_add},
+                                                          {"cvta", move},
+                                                          {"mov", move},
+                                                          {"mul", multiply},
+                                                          {"mad", multiply},
+                                                          {"shf", funnel_left},
+                                                          {"cvt", convert},
+                                                          {"setp", compare}};
 
-const std::map<std::string_view, unsigned> comparisons = {
-    {"eq", equal}, {"ne", less | greater}, {"lt", less}, {"le", less | equal}, {"gt", greater}, {"ge", greater | equal},
-    {"lo", less},  {"ls", less | equal},   {"hi", greater}, {"hs", greater | equal}, {"num", less | equal | greater},
-    {"nan", unordered}};
+const std::map<std::string_view, unsigned> comparisons = {{"eq", equal},
+                                                          {"ne", less | greater},
+                                                          {"lt", less},
+                                                          {"le", less | equal},
+                                                          {"gt", greater},
+                                                          {"ge", greater | equal},
+                                                          {"lo", less},
+                                                          {"ls", less | equal},
+                                                          {"hi", greater},
+                                                          {"hs", greater | equal},
+                                                          {"num", less | equal | greater},
+                                                          {"nan", unordered}};
 
 [[noreturn]] void refuse(const instruction& at) {
   throw std::runtime_error("this NVRTC compiled the library's host code to `" + at.text() +
@@ -203,7 +236,8 @@ class function_decoder {
     const unsigned bits = type.bits / parts.size();
     for (unsigned i = 0; i < parts.size(); ++i) {
       const slot part = source(parts[i], word), first = whole_.constant(i * bits), length = whole_.constant(bits);
-      packs ? emit(insert, type, packed, part, packed, first, length) : emit(extract, type, part, packed, first, length);
+      packs ? emit(insert, type, packed, part, packed, first, length)
+            : emit(extract, type, part, packed, first, length);
     }
   }
 

@@ -61,40 +61,64 @@ word integer_result(const operation& o, const word* values) {
   const auto number = [&](word value) { return as_integer(value, type); };
   const auto places = static_cast<std::uint32_t>(values[o.b]);
   switch (o.code) {
-    case add: return a + b;
-    case subtract: return a - b;
+    case add:
+      return a + b;
+    case subtract:
+      return a - b;
     case multiply:
-    case multiply_wide: return a * b;
-    case multiply_high: return static_cast<unsigned_wide>(number(a)) * number(b) >> type.bits;
-    case divide: return b == 0 ? ~word{0} : type.is_signed ? static_cast<word>(number(a) / number(b)) : a / b;
-    case remainder: return b == 0 ? ~word{0} : type.is_signed ? static_cast<word>(number(a) % number(b)) : a % b;
-    case minimum: return number(a) < number(b) ? a : b;
-    case maximum: return number(a) < number(b) ? b : a;
-    case negate: return 0 - a;
-    case absolute: return number(a) < 0 ? 0 - a : a;
-    case bit_and: return a & b;
-    case bit_or: return a | b;
-    case bit_xor: return a ^ b;
-    case bit_not: return ~a;
-    case shift_left: return places >= 64 ? 0 : a << places;
-    case shift_right: return number(a) >> std::min(places, 64U);
-    case funnel_left: return (b << 32 | a) << c % 32 >> 32;
-    case funnel_right: return (b << 32 | a) >> c % 32;
-    case extract: return extracted(a, places & 0xff, c & 0xff, type);
+    case multiply_wide:
+      return a * b;
+    case multiply_high:
+      return static_cast<unsigned_wide>(number(a)) * number(b) >> type.bits;
+    case divide:
+      return b == 0 ? ~word{0} : type.is_signed ? static_cast<word>(number(a) / number(b)) : a / b;
+    case remainder:
+      return b == 0 ? ~word{0} : type.is_signed ? static_cast<word>(number(a) % number(b)) : a % b;
+    case minimum:
+      return number(a) < number(b) ? a : b;
+    case maximum:
+      return number(a) < number(b) ? b : a;
+    case negate:
+      return 0 - a;
+    case absolute:
+      return number(a) < 0 ? 0 - a : a;
+    case bit_and:
+      return a & b;
+    case bit_or:
+      return a | b;
+    case bit_xor:
+      return a ^ b;
+    case bit_not:
+      return ~a;
+    case shift_left:
+      return places >= 64 ? 0 : a << places;
+    case shift_right:
+      return number(a) >> std::min(places, 64U);
+    case funnel_left:
+      return (b << 32 | a) << c % 32 >> 32;
+    case funnel_right:
+      return (b << 32 | a) >> c % 32;
+    case extract:
+      return extracted(a, places & 0xff, c & 0xff, type);
     case insert: {
       const word first = c & 0xff, field = first >= 64 ? 0 : low_bits(values[o.d] & 0xff) << first;
       return (b & ~field) | (a << first % 64 & field);
     }
-    case permute: return permuted(b << 32 | a, c);
-    case count_bits: return std::popcount(a);
-    case leading_zeros: return type.bits - std::bit_width(a);
-    case highest_bit: return std::bit_width(number(a) < 0 ? ~a : a) - word{1};
+    case permute:
+      return permuted(b << 32 | a, c);
+    case count_bits:
+      return std::popcount(a);
+    case leading_zeros:
+      return type.bits - std::bit_width(a);
+    case highest_bit:
+      return std::bit_width(number(a) < 0 ? ~a : a) - word{1};
     case reverse_bits: {
       word reversed = 0;
       for (unsigned i = 0; i < type.bits; ++i) reversed = reversed << 1 | (a >> i & 1);
       return reversed;
     }
-    default: throw std::logic_error("an instruction does not take integers");
+    default:
+      throw std::logic_error("an instruction does not take integers");
   }
 }
 
@@ -103,19 +127,32 @@ word real_result(const operation& o, const word* values) {
   const auto real = [&](slot from) { return static_cast<Real>(as_real(values[from], o.type)); };
   const Real a = real(o.a), b = real(o.b);
   switch (o.code) {
-    case add: return bits_of(a + b);
-    case subtract: return bits_of(a - b);
-    case multiply: return bits_of(a * b);
-    case divide: return bits_of(a / b);
-    case fused_multiply_add: return bits_of(std::fma(a, b, real(o.c)));
-    case minimum: return bits_of(std::fmin(a, b));
-    case maximum: return bits_of(std::fmax(a, b));
-    case negate: return bits_of(-a);
-    case absolute: return bits_of(std::abs(a));
-    case reciprocal: return bits_of(1 / a);
-    case square_root: return bits_of(std::sqrt(a));
-    case copy_sign: return bits_of(std::copysign(b, a));
-    default: throw std::logic_error("an instruction does not take floating-point numbers");
+    case add:
+      return bits_of(a + b);
+    case subtract:
+      return bits_of(a - b);
+    case multiply:
+      return bits_of(a * b);
+    case divide:
+      return bits_of(a / b);
+    case fused_multiply_add:
+      return bits_of(std::fma(a, b, real(o.c)));
+    case minimum:
+      return bits_of(std::fmin(a, b));
+    case maximum:
+      return bits_of(std::fmax(a, b));
+    case negate:
+      return bits_of(-a);
+    case absolute:
+      return bits_of(std::abs(a));
+    case reciprocal:
+      return bits_of(1 / a);
+    case square_root:
+      return bits_of(std::sqrt(a));
+    case copy_sign:
+      return bits_of(std::copysign(b, a));
+    default:
+      throw std::logic_error("an instruction does not take floating-point numbers");
   }
 }
 
@@ -162,8 +199,12 @@ void execute(std::span<const operation> operations, word* values, const std::fun
     const word a = values[o.a];
     auto* const address = reinterpret_cast<word*>(a + o.offset);
     switch (o.code) {
-      case move: values[o.result] = a; break;
-      case select: values[o.result] = (values[o.c] & 1) != 0 ? a : values[o.b]; break;
+      case move:
+        values[o.result] = a;
+        break;
+      case select:
+        values[o.result] = (values[o.c] & 1) != 0 ? a : values[o.b];
+        break;
       case compare: {
         const unsigned found = o.type.is_float ? outcome_of(as_real(a, o.type), as_real(values[o.b], o.type))
                                                : outcome_of(as_integer(a, o.type), as_integer(values[o.b], o.type));
@@ -176,12 +217,23 @@ void execute(std::span<const operation> operations, word* values, const std::fun
         values[o.result] = widened(loaded, o.type);
         break;
       }
-      case store: copy_value(address, &values[o.b], o.type.bits); break;
-      case jump: next = o.offset; break;
-      case jump_through_table: next += static_cast<std::uint32_t>(a); break;
-      case ask_host: serve(address); break;
-      case convert: values[o.result] = result_in_mode(o, values); break;
-      default: values[o.result] = o.type.is_float ? result_in_mode(o, values) : integer_result(o, values);
+      case store:
+        copy_value(address, &values[o.b], o.type.bits);
+        break;
+      case jump:
+        next = o.offset;
+        break;
+      case jump_through_table:
+        next += static_cast<std::uint32_t>(a);
+        break;
+      case ask_host:
+        serve(address);
+        break;
+      case convert:
+        values[o.result] = result_in_mode(o, values);
+        break;
+      default:
+        values[o.result] = o.type.is_float ? result_in_mode(o, values) : integer_result(o, values);
     }
   }
 }

@@ -17,7 +17,20 @@ LEGACY_STREAM = 1  # what the array interfaces call stream 0
 class Array:
     """On the device it is an address, and on the host a NumPy array. Making one needs no GPU."""
 
-    __slots__ = "name", "kind", "source", "shape", "dtype", "strides", "address", "device", "stream", "host", "valid", "loan"
+    __slots__ = (
+        "name",
+        "kind",
+        "source",
+        "shape",
+        "dtype",
+        "strides",
+        "address",
+        "device",
+        "stream",
+        "host",
+        "valid",
+        "loan",
+    )
 
     def __init__(self, name: str, kind: _kinds.Kind, source: Any, shape: tuple[int, ...], dtype: Dtype) -> None:
         self.name, self.kind, self.source, self.shape, self.dtype = name, kind, source, shape, dtype
@@ -87,7 +100,7 @@ class Array:
 
     def stride_error(self) -> ValueError:
         return ValueError(
-            f"{self.name} has the shape {self.shape} and strides of {self.strides} bytes. It must be contiguous: copy it"
+            f"{self.name} has the shape {self.shape} and strides of {self.strides} bytes. Make it contiguous"
         )
 
 
@@ -143,7 +156,7 @@ def from_interface(value: Any, interface: dict[str, Any], name: str) -> Array:
         raise TypeError(f"{name} has a mask, which would be lost")
     dtype = np.dtype(interface["typestr"])
     if dtype.kind == "V" and "descr" in interface:
-        dtype = np.lib.format.descr_to_dtype(interface["descr"])
+        dtype = np.lib.format.descr_to_dtype(interface["descr"])  # type: ignore[no-untyped-call]
     array = Array(name, _kinds.FOREIGN, value, tuple(interface["shape"]), dtype)
     array.address, array.strides = interface["data"][0] or 0, interface.get("strides")
     array.stream = 0 if interface.get("stream") in (None, LEGACY_STREAM) else interface["stream"]
@@ -159,7 +172,9 @@ def from_dlpack(value: Any, name: str) -> Array:
     if place in _dlpack.ON_HOST:
         return on_host(np.from_dlpack(value), name)
     if place not in _dlpack.ON_GPU:
-        raise ValueError(f"{name} is on a device of DLPack's type {int(place)}, and must be on a CUDA device or the CPU")
+        raise ValueError(
+            f"{name} is on a device of DLPack's type {int(place)}, and must be on a CUDA device or the CPU"
+        )
     capsule = value.__dlpack__(stream=LEGACY_STREAM)
     address, shape, strides, dtype = _dlpack.read(capsule, name)
     array = Array(name, _kinds.FOREIGN, value, shape, dtype)

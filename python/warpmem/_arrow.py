@@ -107,7 +107,10 @@ def rows_from(array: Any) -> tuple[Any, Any, tuple[int, int], Any, Any]:
     values, offsets = zip(*map(rows_of_chunk, chunks_of(array)), strict=True)
     starts = np.cumsum([0, *map(len, values)])
     if len(offsets) > 1:
-        offsets = (*(own[:-1].astype(np.int64) + start for own, start in zip(offsets, starts, strict=False)), starts[-1:])
+        offsets = (
+            *(own[:-1].astype(np.int64) + start for own, start in zip(offsets, starts, strict=False)),
+            starts[-1:],
+        )
     return joined(list(values)), joined(list(offsets)), (0, int(starts[-1])), valid_of(array), template_of(array)
 
 
@@ -138,7 +141,11 @@ def rows_to_arrow(values: Any, offsets: Any, valid: Any, like: Any, wanted: Any)
     source = wanted if wanted is not None or like is None else like.type
     large = (offsets.itemsize == 8 if source is None else is_large(source)) or offsets[-1] >= 2**31
     if values.ndim == 1 and values.dtype == np.uint8 and (source is None or has_bytes(source)):
-        kind, data, children = pa.large_binary() if large else pa.binary(), [pa.py_buffer(np.ascontiguousarray(values))], None
+        kind, data, children = (
+            pa.large_binary() if large else pa.binary(),
+            [pa.py_buffer(np.ascontiguousarray(values))],
+            None,
+        )
     else:
         items = as_arrow(values)
         kind, data, children = (pa.large_list if large else pa.list_)(items.type), [], [items]

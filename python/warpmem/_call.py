@@ -126,7 +126,9 @@ class Call:
         if status > 0:
             # The library's allocator reuses it only in the stream's order.
             scratch = self.empty((status,), BYTE)
-            status = run_plan(program.plans[plan], pack_queue(self.stream, scratch.address, status) + arguments, len(packed))
+            status = run_plan(
+                program.plans[plan], pack_queue(self.stream, scratch.address, status) + arguments, len(packed)
+            )
         if status != 0:
             raise self.error_for(status)
 

@@ -41,7 +41,7 @@ class DeviceArray:
         """Not for users. It takes over the memory, once the stream has all the work that writes it."""
         self.shape, self.dtype = shape, dtype
         self._address, self._device, self._stream, self._written = address, device, stream, _driver.mark(stream)
-        weakref.finalize(self, release, device, address, self._written).atexit = False
+        weakref.finalize(self, release, device, address, self._written).atexit = False  # type: ignore[misc]
 
     def __len__(self) -> int:
         return self.shape[0]

@@ -44,7 +44,9 @@ def read(capsule: Any, name: str) -> tuple[int, tuple[int, ...], tuple[int, ...]
     """The address, shape, strides in bytes and dtype. The capsule keeps the tensor, and deletes it when it goes."""
     tensor = ManagedTensor.from_address(pointer_in(capsule, NAME))
     if tensor.lanes != 1 or tensor.bits % 8 != 0 or (tensor.code not in KINDS and tensor.code != BFLOAT):
-        raise TypeError(f"{name} has a dtype that warpmem does not know: DLPack's code {tensor.code}, {tensor.bits} bits")
+        raise TypeError(
+            f"{name} has a dtype that warpmem does not know: DLPack's code {tensor.code}, {tensor.bits} bits"
+        )
     dtype = BFLOAT16 if tensor.code == BFLOAT else np.dtype(f"{KINDS[tensor.code]}{tensor.bits // 8}")
     strides = tuple(each * dtype.itemsize for each in tensor.strides[: tensor.dimensions]) if tensor.strides else None
     return tensor.data + tensor.offset, tuple(tensor.shape[: tensor.dimensions]), strides, dtype

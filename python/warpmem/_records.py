@@ -75,7 +75,9 @@ def filter(records: Any, keep: str, **scalars: Any) -> Any:
     if given.valid is not None:
         given = on_host(given.host[given.valid], given.name, ARROW)
         given.source = records
-    recipe = Recipe("filter", (("Value", given.element()),), (snippet("keep", "bool {}(Value value)", keep),), named.types)
+    recipe = Recipe(
+        "filter", (("Value", given.element()),), (snippet("keep", "bool {}(Value value)", keep),), named.types
+    )
     with Call("filter", given, *named.tables) as call:
         program = call.program(recipe)
         kept, counter = call.empty(given.shape[:1], given.element()), call.empty((1,), COUNT)

@@ -80,7 +80,9 @@ def take(rows: Any, indices: Any, *, check: bool = True) -> Rows:
     if check or chosen.host is not None:
         check_indices(chosen, given.count, "rows")
     with Call("take", *given.arrays, chosen) as call:
-        program = call.program(Recipe("take", (("Value", as_words(given.element)), given.types[1], ("Index", chosen.dtype))))
+        program = call.program(
+            Recipe("take", (("Value", as_words(given.element)), given.types[1], ("Index", chosen.dtype)))
+        )
         source, offsets = given.parameter(call) + call.span(chosen), call.empty((chosen.shape[0] + 1,), COUNT)
         call.run(program, "measure", source, call.span(offsets))
         out = call.empty((call.read(offsets, chosen.shape[0]),), given.element)

@@ -95,5 +95,7 @@ print(wm.transform([1, 2], "return 3 * value;"), "libnvrtc" in open("/proc/self/
 
 
 def test_with_no_gpu_the_error_names_warpmem_run():
-    result = python("import warpmem as wm; wm.split(b'a', b'a')", LD_PRELOAD="", WARPMEM_EMULATED="", CUDA_VISIBLE_DEVICES="-1")
+    result = python(
+        "import warpmem as wm; wm.split(b'a', b'a')", LD_PRELOAD="", WARPMEM_EMULATED="", CUDA_VISIBLE_DEVICES="-1"
+    )
     assert "warpmem found no GPU" in result.stderr and "warpmem run script.py" in result.stderr

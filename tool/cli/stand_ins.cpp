@@ -64,7 +64,8 @@ support::environment stand_in_environment(const std::vector<std::string>& librar
   support::environment variables = preloading(stand_ins_for(libraries));
   // nvcc takes the last -cudart. -lineinfo would be an error beside -G and -Werror, so its effect is asked of cicc.
   const char* flags = std::getenv("NVCC_APPEND_FLAGS");
-  variables["NVCC_APPEND_FLAGS"] = (flags != nullptr ? flags + std::string(" ") : "") + "-cudart shared -Xcicc=-generate-line-info";
+  variables["NVCC_APPEND_FLAGS"] =
+      (flags != nullptr ? flags + std::string(" ") : "") + "-cudart shared -Xcicc=-generate-line-info";
   variables["PYTHONPATH"] = before_inherited(private_file("python"), "PYTHONPATH");
   variables["TRITON_LIBCUDA_PATH"] = link_driver(folder);
   // A kernel from Numba's cache may have no PTX.

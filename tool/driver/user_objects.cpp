@@ -1,5 +1,5 @@
-// Objects that a program ties to a graph's lifetime. A graph keeps its references for good, so such an object's destructor
-// never runs early, and may never run.
+// Objects that a program ties to a graph's lifetime. A graph keeps its references for good, so such an object's
+// destructor never runs early, and may never run.
 #include "core/handles.hpp"
 #include "driver/api.hpp"
 
@@ -34,7 +34,8 @@ CUresult add_references(CUuserObject handle, std::int64_t count) {
 
 CUresult cuUserObjectCreate(CUuserObject* made, void* data, CUhostFn destroy, unsigned references, unsigned flags) {
   if (references == 0 || flags != CU_USER_OBJECT_NO_DESTRUCTOR_SYNC) return CUDA_ERROR_INVALID_VALUE;
-  return without_context([&] { return give(made, core::global<user_object_table>().add({data, destroy, references})); });
+  return without_context(
+      [&] { return give(made, core::global<user_object_table>().add({data, destroy, references})); });
 }
 
 CUresult cuUserObjectRetain(CUuserObject object, unsigned count) { return add_references(object, count); }

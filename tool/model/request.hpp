@@ -20,7 +20,7 @@ struct request {
   lane_mask active = 0;
   std::uint32_t width = 0;                           // bytes a lane: a power of two up to 32
   std::array<std::uint64_t, warp_size> addresses{};  // multiples of the width; inactive lanes' mean nothing
-  bool moves_matrices = false;  // as ldmatrix does, one matrix a pass
+  bool moves_matrices = false;                       // as ldmatrix does, one matrix a pass
 };
 
 template <class Visit>

@@ -84,7 +84,8 @@ cost local_sectors(const request& access) {
 }
 
 unsigned lanes_in_a_pass(const request& access, bool is_load) {
-  const bool is_doubled = is_load && !access.moves_matrices && access.width > bank_bytes && (paired(access, 1) || paired(access, 2));
+  const bool is_doubled =
+      is_load && !access.moves_matrices && access.width > bank_bytes && (paired(access, 1) || paired(access, 2));
   return bank_count * bank_bytes / std::max(access.width, bank_bytes) * (is_doubled ? 2 : 1);
 }
 

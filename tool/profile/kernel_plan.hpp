@@ -16,10 +16,10 @@ struct site_plan {
   bool is_in_warpmem = false;    // both hold for library code that is inlined into the user's
   std::uint32_t copy_bytes = 0;  // a lane, if it is a cp.async
   bool bypasses_l1 = false;
-  bool is_regrouped = false;  // it lies in one of model::function_rewrite::loops
-  bool enters_loop = false;   // it comes just before such a loop
-  bool counts_block = false;  // it is a code_block::counted_site
-  bool starts_round = false;  // it is the first of one
+  bool is_regrouped = false;    // it lies in one of model::function_rewrite::loops
+  bool enters_loop = false;     // it comes just before such a loop
+  bool counts_block = false;    // it is a code_block::counted_site
+  bool starts_round = false;    // it is the first of one
   bool has_sunk_loads = false;  // it is the store of their model::rewrite::sunk_by
 };
 

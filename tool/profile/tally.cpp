@@ -156,11 +156,11 @@ void tally::measure(warp_id from, const std::uint64_t* addresses, std::uint64_t 
   for (std::uint64_t& sector : std::span(last_.global.sectors.values).first(last_.global.sectors.count)) {
     sector -= base / model::sector_bytes;
     all_bits |= sector;
-reach |= sector + 64;
+    reach |= sector + 64;
     near |= std::uint64_t{1} << sector % 64;
   }
   last_.near_sectors = all_bits < 64 ? near : 0;
-last_.global.revisits_lines = last_.global.is_irregular && reach < 128;
+  last_.global.revisits_lines = last_.global.is_irregular && reach < 128;
 }
 
 void tally::measure_writes(const model::request& request) {

@@ -238,7 +238,8 @@ void tracer::record(std::uint32_t site, memory_space space, line_use use, const 
       std::min<std::uint64_t>(warp.clock / ticks_a_trip, (1 << model::line_request::step_bits) - 1);
   // First as a mask, since a branch for each line would be mispredicted.
   model::lane_mask sampled = 0;
-  for (unsigned i = 0; i < lines.count; ++i) sampled |= model::lane_mask{model::is_sampled(lines.parts[i].number, level)} << i;
+  for (unsigned i = 0; i < lines.count; ++i)
+    sampled |= model::lane_mask{model::is_sampled(lines.parts[i].number, level)} << i;
   for (const unsigned i : executor::lanes_of{sampled}) {
     const auto& [number, words] = lines.parts[i];
     const auto is_beside = [&](unsigned other) {

@@ -40,7 +40,7 @@ struct footprint {
   std::uint32_t wavefronts = 0;                        // L1's data has banks, as shared memory has
   std::uint64_t digest = 0;                            // of the lanes' offsets
   bool is_irregular = false;
-bool revisits_lines = false;  // its lanes go back and forth among a few
+  bool revisits_lines = false;  // its lanes go back and forth among a few
 };
 
 // What is counted exactly for one instruction.
@@ -95,7 +95,7 @@ class tracer {
     std::array<line_part, model::warp_size> parts;
     unsigned count = 0;
     void add(std::uint64_t number, std::uint32_t words);  // looks only at the last
-void merge(std::uint64_t number, std::uint32_t words);
+    void merge(std::uint64_t number, std::uint32_t words);
   };
   struct store_counts {
     int lines = 0, sectors = 0, partial_sectors = 0;

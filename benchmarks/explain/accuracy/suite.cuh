@@ -42,7 +42,7 @@ class suite {
   static constexpr size_t array_bytes = 256 * size_t{mega}, key_count = 16 * mega;
 
   // Arguments choose the launches whose name contains one of them.
-suite(int argc, char** argv) : filters_(argv + 1, argv + argc) {
+  suite(int argc, char** argv) : filters_(argv + 1, argv + argc) {
     for (float** each : {&a, &b, &c}) {
       check(cudaMalloc(each, array_bytes));
       check(cudaMemset(*each, 0x3c, array_bytes));
@@ -54,7 +54,7 @@ suite(int argc, char** argv) : filters_(argv + 1, argv + argc) {
   template <class... Parameters, class... Arguments>
   void run(const char* name, void (*kernel)(Parameters...), dim3 grid, dim3 block, Arguments... arguments) const {
     const auto is_in_name = [&](const char* filter) { return std::strstr(name, filter) != nullptr; };
-if (!filters_.empty() && std::none_of(filters_.begin(), filters_.end(), is_in_name)) return;
+    if (!filters_.empty() && std::none_of(filters_.begin(), filters_.end(), is_in_name)) return;
     kernel<<<grid, block>>>(as<Parameters>(arguments)...);
     check(cudaGetLastError());
     check(cudaDeviceSynchronize());

@@ -1,4 +1,4 @@
-"""Adapts Triton, PyTorch, Numba and pytest to the emulated GPU, each when a script imports it. None of this is public."""
+"""Adapts Triton, PyTorch, Numba and pytest to the emulated GPU, as a script imports each. Nothing here is public."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Sets options on a script's kernels, through Numba's events and extensions. Its code is NVIDIA's, and stays as it is."""
+"""Sets options on a script's kernels through Numba's events and extensions, and leaves NVIDIA's code as it is."""
 
 from __future__ import annotations
 

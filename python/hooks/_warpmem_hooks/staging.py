@@ -27,7 +27,7 @@ def expose(storage: Any) -> None:
     # It fails if the memory can be reached already.
     if driver.library.cuMemHostRegister_v2(ctypes.c_void_p(start), ctypes.c_size_t(storage.nbytes()), 0) == 0:
         exposed.add(start)
-        weakref.finalize(storage, withdraw, start).atexit = False
+        weakref.finalize(storage, withdraw, start).atexit = False  # type: ignore[misc]
 
 
 def withdraw(start: int) -> None:
@@ -56,7 +56,7 @@ class Region:
         result = bytearray(size)
         buffer = (ctypes.c_char * size).from_buffer(result)
         driver.call("cuMemcpyDtoH_v2", buffer, self.on_device(self.start), size)
-        if result != (ctypes.c_char * size).from_address(self.start):
+        if result != memoryview((ctypes.c_char * size).from_address(self.start)).cast("B"):
             ctypes.memmove(self.start, buffer, size)
 
 

@@ -79,7 +79,7 @@ def move(tensor: Any, *arguments: Any, **options: Any) -> Any:
     result = tensor.to(*arguments, **options)
     if result is tensor and to_gpu != is_on_gpu(tensor):
         result = tensor.clone()
-    return place(result, to_gpu, [tensor])
+    return place(result, bool(to_gpu), [tensor])
 
 
 def move_to_gpu(tensor: Any, device: Any = None, non_blocking: bool = False, **options: Any) -> Any:

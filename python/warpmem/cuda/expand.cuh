@@ -7,7 +7,8 @@ inline State advance(const step_snippet& step, State state, Value value) {
 #include "steps.cuh"
 
 #ifdef WARPMEM_FINISH
-#define WARPMEM_STEPS step_of(named, init), finish_snippet{named}
+#define WARPMEM_STEPS \
+  step_of(named, init), finish_snippet { named }
 #else
 #define WARPMEM_STEPS step_of(named, init)
 #endif

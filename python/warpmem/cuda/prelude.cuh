@@ -24,12 +24,12 @@ struct Vector {
   const T& operator[](int i) const { return items[i]; }
 };
 
-#define WARPMEM_SHORT_VECTOR(count, ...)                   \
-  template <class T>                                       \
-  struct Vector<T, count> {                                \
-    T __VA_ARGS__;                                         \
-    T& operator[](int i) { return (&x)[i]; }               \
-    const T& operator[](int i) const { return (&x)[i]; }   \
+#define WARPMEM_SHORT_VECTOR(count, ...)                 \
+  template <class T>                                     \
+  struct Vector<T, count> {                              \
+    T __VA_ARGS__;                                       \
+    T& operator[](int i) { return (&x)[i]; }             \
+    const T& operator[](int i) const { return (&x)[i]; } \
   }
 WARPMEM_SHORT_VECTOR(2, x, y);
 WARPMEM_SHORT_VECTOR(3, x, y, z);

@@ -174,8 +174,9 @@ TEST_F(run_command_line, takes_a_pasted_nvcc_command_line) {
     }
     int main() { k<<<1, 1>>>(); return cuCtxSynchronize(); })");
   const fs::path output = folder.path() / "app";
-  std::vector<std::string> words = {"run", "nvcc", "-isystem", fs::path(header).parent_path(), "--pre-include", header,
-                                    "-o",  output, "-x",       "cu",                           source};
+  std::vector<std::string> words = {
+      "run", "nvcc", "-isystem", fs::path(header).parent_path(), "--pre-include", header, "-o", output,
+      "-x",  "cu",   source};
   std::istringstream flags(
       "-gencode arch=compute_70,code=sm_70 --generate-code=arch=compute_90a,code=[sm_90a,compute_90a] -gencode "
       "arch=compute_120,code=sm_120 -Xptxas -v,-O3 -cudart static --threads 0 -O 2 --define-macro SECOND=2 -m64 "
@@ -205,7 +206,8 @@ TEST_F(run_command_line, a_child_builds_for_the_shared_runtime) {
   // Machine code alone, as a project's own build often asks for.
   const std::string source = add_file("app.cu", "__global__ void k() { __trap(); }\nint main() { k<<<1, 1>>>(); }\n");
   const command_result result =
-      run_tool({"run", "sh", "--", "-c", R"("$0" -arch=native -cudart static "$1" -o "$1.out" && "$1.out")", WARPMEM_NVCC, source});
+      run_tool({"run", "sh", "--", "-c", R"("$0" -arch=native -cudart static "$1" -o "$1.out" && "$1.out")",
+                WARPMEM_NVCC, source});
   EXPECT_EQ(result.status, 121);
   EXPECT_THAT(result.err, HasSubstr("app.cu:1\n"));
 }

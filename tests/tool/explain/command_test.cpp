@@ -62,10 +62,14 @@ TEST(Explain, ReportsTheLaunchesBeforeACrash) {
 
 TEST(Explain, LeadsWithTheKernelsAndKeepsNotesAndTablesForThoseWhoAsk) {
   const std::string plain = explain({program()}).err;
-  EXPECT_THAT(plain, testing::ContainsRegex("^\nPredicted for the H100: [0-9.]+ us in 5 launches\n.*\n  shifted +3 +[0-9.]+ us +[0-9]+%"));
-  EXPECT_THAT(plain, testing::AllOf(HasSubstr("gain: about"), Not(HasSubstr(": note:")), Not(HasSubstr("distinct sectors"))));
-  EXPECT_THAT(explain({program(), "--verbose"}).err, testing::AllOf(HasSubstr(": note:"), HasSubstr("distinct sectors")));
-  EXPECT_THAT(explain({program(), "--fail-on", "note"}).err, testing::AllOf(HasSubstr(": note:"), Not(HasSubstr("distinct sectors"))));
+  EXPECT_THAT(plain, testing::ContainsRegex(
+                         "^\nPredicted for the H100: [0-9.]+ us in 5 launches\n.*\n  shifted +3 +[0-9.]+ us +[0-9]+%"));
+  EXPECT_THAT(plain,
+              testing::AllOf(HasSubstr("gain: about"), Not(HasSubstr(": note:")), Not(HasSubstr("distinct sectors"))));
+  EXPECT_THAT(explain({program(), "--verbose"}).err,
+              testing::AllOf(HasSubstr(": note:"), HasSubstr("distinct sectors")));
+  EXPECT_THAT(explain({program(), "--fail-on", "note"}).err,
+              testing::AllOf(HasSubstr(": note:"), Not(HasSubstr("distinct sectors"))));
 }
 
 TEST(Explain, ShowsPtxOnRequest) {

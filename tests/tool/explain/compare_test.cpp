@@ -60,8 +60,13 @@ TEST_F(Compare, ReadsFilesAsEditorsSaveThemAndNamesWhatElseIsWrong) {
   later["version"] = 2;
   empty["launches"] = empty["findings"] = json::array();
   const std::pair<std::string, const char*> refused[] = {
-      {"", "it is empty"}, {"\xff\xfe{", "UTF-16"}, {report.dump().substr(0, 500), "unexpected end|missing closing quote"}, {"[1]", "no launches"},
-      {later.dump(), "version 2"}, {R"({"launches": [{}]})", "'kernel' not found"}, {empty.dump(), "no kernel in common"}};
+      {"", "it is empty"},
+      {"\xff\xfe{", "UTF-16"},
+      {report.dump().substr(0, 500), "unexpected end|missing closing quote"},
+      {"[1]", "no launches"},
+      {later.dump(), "version 2"},
+      {R"({"launches": [{}]})", "'kernel' not found"},
+      {empty.dump(), "no kernel in common"}};
   for (const auto& [text, cause] : refused) {
     const command_result result = compare(report.dump(), text, {"--fail-over", "5"});
     EXPECT_EQ(result.status, 125) << cause;
@@ -69,7 +74,8 @@ TEST_F(Compare, ReadsFilesAsEditorsSaveThemAndNamesWhatElseIsWrong) {
   }
   EXPECT_THAT(run_tool({"compare", "missing.json", "missing.json"}).err, HasSubstr("No such file"));
   EXPECT_THAT(run_tool({"compare", "/", "/"}).err, HasSubstr("directory"));
-  for (const char* limit : {"-1", "nan", "five"}) EXPECT_EQ(compare(report.dump(), report.dump(), {"--fail-over", limit}).status, 125);
+  for (const char* limit : {"-1", "nan", "five"})
+    EXPECT_EQ(compare(report.dump(), report.dump(), {"--fail-over", limit}).status, 125);
 }
 
 TEST(Sarif, HasEachFindingAtItsLine) {

@@ -20,8 +20,9 @@ double mib_read_last(const explained& result) {
 }
 
 TEST(Prediction, FollowsWhatEachHintLeavesInL2) {
-  const std::pair<const char*, double> misses[] = {{"again", 0}, {"plain", 4}, {"fill", 4}, {"window", 0}, {"window-without-room", 4},
-                                                   {"window-reset", 4}, {"evict-first", 0}, {"prefetch", 0}, {"policy", 2}};
+  const std::pair<const char*, double> misses[] = {
+      {"again", 0},        {"plain", 4},       {"fill", 4},     {"window", 0}, {"window-without-room", 4},
+      {"window-reset", 4}, {"evict-first", 0}, {"prefetch", 0}, {"policy", 2}};
   for (const auto& [job, mib] : misses) EXPECT_NEAR(mib_read_last(explain_caches(job)), mib, 0.1) << job;
   EXPECT_EQ(mib_read_last(explain_caches("again", {"--cold"})), 4);
 }
@@ -42,7 +43,8 @@ TEST(Prediction, ScalesASampleToTheGrid) {
 
 // benchmarks/explain/accuracy has all the launches. These have different limits, and are quick.
 TEST(Prediction, IsNearAnH100sRecord) {
-  const explained result = explain({program_path("explain_held_out"), "--cold", "--", "floats to halves", "probe 64", "interleave 3", "a maximum", "dot, 64"});
+  const explained result = explain({program_path("explain_held_out"), "--cold", "--", "floats to halves", "probe 64",
+                                    "interleave 3", "a maximum", "dot, 64"});
   const std::string record = read_file(source_path("benchmarks/explain/accuracy/h100/held_out.csv"));
   const std::vector<std::string> names = split(result.out, '\n');
   ASSERT_EQ(names.size(), 5) << result.err;
@@ -70,7 +72,10 @@ TEST(Explain, StopsAfterSoManyLaunches) {
   EXPECT_EQ(result.report.at("launches").size(), 3);
   EXPECT_EQ(result.report.at("program_status"), 0);
   // The script would otherwise start it again.
-  EXPECT_EQ(explain({"sh", "--stop-after", "1", "--", "-c", R"(while :; do "$0" endless; done)", program_path("explain_caches")}).status, 0);
+  EXPECT_EQ(explain({"sh", "--stop-after", "1", "--", "-c", R"(while :; do "$0" endless; done)",
+                     program_path("explain_caches")})
+                .status,
+            0);
 }
 
 TEST(Explain, GoesOnAfterReadsOutOfBoundsIfAsked) {

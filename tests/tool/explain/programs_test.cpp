@@ -63,8 +63,8 @@ TEST_P(H100, CountedTheSame) {
   compare_totals(explain_program(GetParam()).report.at("launches"), recorded);
 }
 INSTANTIATE_TEST_SUITE_P(Accuracy, H100,
-                         testing::Values("assorted", "branching", "fragments", "irregular", "lanes", "matrices", "reductions",
-                                         "rewritten", "varied"),
+                         testing::Values("assorted", "branching", "fragments", "irregular", "lanes", "matrices",
+                                         "reductions", "rewritten", "varied"),
                          parameter_name);
 
 TEST(Findings, AreThoseThatTheCommentsExpect) {
@@ -82,10 +82,16 @@ TEST(Findings, AreThoseThatTheCommentsExpect) {
   EXPECT_THAT(found, testing::ContainerEq(expected));
   EXPECT_THAT(result.err, testing::HasSubstr("3 loads of 4 bytes; 36 sectors a warp where 12 would do"));
 
-  const std::pair<const char*, const char*> advice[] = {
-      {"copied_parameter", "__grid_constant__"}, {"swapped", "Swap x and y"}, {"rows", "warpmem::fold"}, {"thin", "2 threads wide"},
-      {"own_tiles", "each of the 4 rows of its tile"}, {"large_structs", "64-byte struct"}, {"four_rows", "a pitch of 40 in place of 32"},
-      {"columns", "a pitch of 33 in place of 32"}, {"counts_in_memory", "counters in shared memory"}, {"everyone_adds", "let one lane"}};
+  const std::pair<const char*, const char*> advice[] = {{"copied_parameter", "__grid_constant__"},
+                                                        {"swapped", "Swap x and y"},
+                                                        {"rows", "warpmem::fold"},
+                                                        {"thin", "2 threads wide"},
+                                                        {"own_tiles", "each of the 4 rows of its tile"},
+                                                        {"large_structs", "64-byte struct"},
+                                                        {"four_rows", "a pitch of 40 in place of 32"},
+                                                        {"columns", "a pitch of 33 in place of 32"},
+                                                        {"counts_in_memory", "counters in shared memory"},
+                                                        {"everyone_adds", "let one lane"}};
   for (const auto& [kernel, words] : advice) {
     std::string said;
     for (const json& each : result.report["findings"]) {

@@ -22,12 +22,15 @@ class Caches : public testing::Test {
     cache_account account;
     for (std::uint64_t line = first; line < first + lines; ++line) {
       const origin from{static_cast<unsigned>(mix(++now) % 132), static_cast<unsigned>(mix(now) >> 20) % 2};
-      if (is_sampled(line, caches.level())) caches.serve(line_request{line, 0, words, 0, use, rank, false, false}, from, now, account);
+      if (is_sampled(line, caches.level()))
+        caches.serve(line_request{line, 0, words, 0, use, rank, false, false}, from, now, account);
     }
     return account;
   }
   double mib_read(std::uint64_t first_mib, std::uint64_t mibs, priority rank = priority::normal) {
-    return sweep(first_mib * lines_a_mib, mibs * lines_a_mib, line_use::load_past_l1, whole_line, rank).asked.dram_read_bytes / mib;
+    return sweep(first_mib * lines_a_mib, mibs * lines_a_mib, line_use::load_past_l1, whole_line, rank)
+               .asked.dram_read_bytes /
+           mib;
   }
 
   hierarchy caches{h100()};
@@ -45,7 +48,8 @@ TEST_F(Caches, DramGivesBurstsAndL2GivesSectors) {
 TEST_F(Caches, L1ServesOnlyItsOwnMultiprocessorAndOnlyWithinALaunch) {
   const auto sectors_from_l2 = [&](unsigned multiprocessor) {
     cache_account account;
-    caches.serve(line_request{5, 0, whole_line, 0, line_use::load, priority::normal, false, false}, {multiprocessor, 0}, ++now, account);
+    caches.serve(line_request{5, 0, whole_line, 0, line_use::load, priority::normal, false, false}, {multiprocessor, 0},
+                 ++now, account);
     return account.asked.l2_read_sectors;
   };
   EXPECT_EQ(sectors_from_l2(0), 4);

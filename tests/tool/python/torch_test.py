@@ -1,4 +1,5 @@
 import pytest
+
 from tool import source_line, warpmem
 
 

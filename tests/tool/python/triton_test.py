@@ -1,6 +1,7 @@
 import csv
 
 import pytest
+
 from tool import SCRIPTS, place_of, source_line, warpmem, with_report
 
 CORRECT = ["scale", "softmax", "column", "product"]

@@ -24,7 +24,8 @@ TEST(ShortNames, DropWhatSaysNothingAndStayDistinct) {
       {"plain", "plain"},
       {"scale(float*, int)", "scale"},
       {"void (anonymous namespace)::tile<float, 32>(float const*)", "tile<float, 32>"},
-      {"void cub::CUB_300000_SM_900::detail::reduce::DeviceReduceKernel<cub::policy<int, unsigned int>, int*>(int*)", "cub::DeviceReduceKernel<...>"},
+      {"void cub::CUB_300000_SM_900::detail::reduce::DeviceReduceKernel<cub::policy<int, unsigned int>, int*>(int*)",
+       "cub::DeviceReduceKernel<...>"},
       {"void each<main::{lambda(int)#1}, std::pair<long long, long long> >(main::{lambda(int)#1})", "each<...> #1"},
       {"void each<main::{lambda(int)#2}, std::pair<long long, long long> >(main::{lambda(int)#2})", "each<...> #2"}};
   std::vector<std::string> kernels;

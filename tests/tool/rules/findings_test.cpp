@@ -43,8 +43,9 @@ TEST(Findings, AreNotGivenInsideWarpmem) {
 }
 
 TEST(Findings, OneForALineFromItsWorstLaunchAndTheCostliestFirst) {
-  const std::vector launches = {launch_of({conflict(1, 40000, 2), conflict(2, 200, 16), conflict(3, 1, 32), conflict(4, 80000, 1)}),
-                                launch_of({conflict(2, 5000, 16), conflict(2, 100, 2), conflict(4, 100, 1)})};
+  const std::vector launches = {
+      launch_of({conflict(1, 40000, 2), conflict(2, 200, 16), conflict(3, 1, 32), conflict(4, 80000, 1)}),
+      launch_of({conflict(2, 5000, 16), conflict(2, 100, 2), conflict(4, 100, 1)})};
   source_files sources;
   const std::vector<finding> findings = check(launches, sources);
   ASSERT_EQ(findings.size(), 3);
@@ -70,7 +71,8 @@ TEST(Findings, OneForAllTheLinesThatUseOneArray) {
 TEST(Findings, CausesThatHideEachOtherAreWarnings) {
   source_files sources;
   const std::vector<finding> findings =
-      check({launch_of({conflict(1, 1000, 32), conflict(2, 1000, 32), conflict(3, 1000, 32), conflict(4, 1000, 32)})}, sources);
+      check({launch_of({conflict(1, 1000, 32), conflict(2, 1000, 32), conflict(3, 1000, 32), conflict(4, 1000, 32)})},
+            sources);
   ASSERT_EQ(findings.size(), 4);
   for (const finding& each : findings) EXPECT_TRUE(each.level == severity::warning && each.is_hidden);
 }

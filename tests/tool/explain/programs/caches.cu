@@ -36,7 +36,9 @@ int main(int, char** argv) {
   cudaMalloc(&table, 4 * mib);
   cudaMalloc(&stream, 64 * mib);
   cudaMalloc(&sink, sizeof *sink);
-  const auto sweep = [&](auto kernel, const uint4* array, size_t mibs) { kernel<<<mibs * vectors_a_mib / 1024, 1024>>>(array, sink); };
+  const auto sweep = [&](auto kernel, const uint4* array, size_t mibs) {
+    kernel<<<mibs * vectors_a_mib / 1024, 1024>>>(array, sink);
+  };
 
   if (job == "count") {
     int count = 0;
