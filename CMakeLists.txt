@@ -9,6 +9,7 @@ option(WARPMEM_BUILD_TOOL "Build the warpmem command" ${PROJECT_IS_TOP_LEVEL})
 option(WARPMEM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WARPMEM_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WARPMEM_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(WARPMEM_WIDE_TESTS "Run all the device tests for sm_75 and sm_80 too, and more with -G" OFF)
 option(WARPMEM_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)

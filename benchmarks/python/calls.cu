@@ -2,8 +2,6 @@
 #include <cstdint>
 #include <warpmem/warpmem.cuh>
 
-namespace {
-
 using warpmem::span;
 
 // The arrays of a job, each as its address and its number of elements.
@@ -23,6 +21,8 @@ struct arrays {
   }
   warpmem::options scratch() const { return {nullptr, get<std::byte>(5)}; }
 };
+
+namespace {
 
 struct hash {
   __device__ uint32_t operator()(uint32_t state, uint8_t value) const { return (state ^ value) * 16777619U; }

@@ -156,10 +156,10 @@ word real_result(const operation& o, const word* values) {
   }
 }
 
+// One of the two types is a floating-point one.
 word converted(const operation& o, word value) {
   if (!o.source_type.is_float) {
     const wide integer = as_integer(value, o.source_type);
-    if (!o.type.is_float) return widened(integer, o.type);
     return o.type.bits == 32 ? bits_of(static_cast<float>(integer)) : bits_of(static_cast<double>(integer));
   }
   const double real = o.to_integer ? std::nearbyint(as_real(value, o.source_type)) : as_real(value, o.source_type);
@@ -230,7 +230,8 @@ void execute(std::span<const operation> operations, word* values, const std::fun
         serve(address);
         break;
       case convert:
-        values[o.result] = result_in_mode(o, values);
+        values[o.result] = o.type.is_float || o.source_type.is_float ? result_in_mode(o, values)
+                                                                     : widened(widened(a, o.source_type), o.type);
         break;
       default:
         values[o.result] = o.type.is_float ? result_in_mode(o, values) : integer_result(o, values);

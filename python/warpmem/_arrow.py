@@ -133,7 +133,7 @@ def chunked_like(result: Any, like: Any) -> Any:
 def records_to_arrow(values: Any, valid: Any, like: Any) -> Any:
     result = as_arrow(values, valid)
     # NumPy's times have no zone.
-    is_same_time = types.is_timestamp(result.type) and types.is_timestamp(like.type)
+    is_same_time = types.is_timestamp(result.type) and like is not None and types.is_timestamp(like.type)
     return chunked_like(result.cast(like.type) if is_same_time else result, like)
 
 

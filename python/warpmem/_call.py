@@ -77,13 +77,20 @@ class Call:
     def address_of(self, array: Array) -> int:
         """One on the host is copied to the device, once."""
         if array.host is not None and array.address == 0 and array.size != 0:
-            host = np.ascontiguousarray(array.host)
             array.address = self.temporary(array.size)
-            _driver.call("cuMemcpyHtoDAsync_v2", array.address, host.ctypes.data, array.size, self.stream)
-            # A copy from pinned memory returns at once, and the caller may change the array as soon as we do.
-            if self.lead.host is None:
-                _driver.call("cuStreamSynchronize", self.stream)
+            self.upload(np.ascontiguousarray(array.host), array.address)
         return array.address
+
+    def upload(self, host: Any, address: int) -> None:
+        _driver.call("cuMemcpyHtoDAsync_v2", address, host.ctypes.data, host.nbytes, self.stream)
+        # A copy from pinned memory returns at once, and the caller may change the array as soon as we do.
+        if self.lead.host is None:
+            _driver.call("cuStreamSynchronize", self.stream)
+
+    def copy_of(self, host: Any) -> Array:
+        array = self.empty(host.shape, host.dtype)
+        self.upload(host, array.address)
+        return array
 
     def span(self, array: Array) -> bytes:
         return pack_array(self.address_of(array), array.shape[0])

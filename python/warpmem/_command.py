@@ -5,12 +5,11 @@ import signal
 import sys
 import sysconfig
 
-from ._paths import PREFIX, nvidia_file
+from ._paths import PREFIX, ptxas_path
 
 
 def main() -> None:
-    ptxas = nvidia_file("bin/ptxas", "nvidia-cuda-nvcc")
-    os.environ.update(WARPMEM_PYTHON=sys.executable, WARPMEM_WHEEL_TOOLKIT=str(ptxas.parent.parent))
+    os.environ.update(WARPMEM_PYTHON=sys.executable, WARPMEM_WHEEL_TOOLKIT=str(ptxas_path().parent.parent))
     os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
     # Python ignores these, and the tool and its programs would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):

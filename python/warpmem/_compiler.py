@@ -1,7 +1,8 @@
-"""Compiles a program with NVRTC, or finds it in the cache on disk."""
+"""Compiles a program with NVRTC and ptxas, or finds it in the cache on disk."""
 
 from __future__ import annotations
 
+import collections
 import ctypes
 import functools
 import os
@@ -11,21 +12,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import _driver
-from ._paths import PREFIX, nvidia_file
+from ._diagnostics import SnippetError, describe_errors
+from ._paths import PREFIX, nvidia_file, ptxas_path
 
 MISSING_RETURN, RETURN_WITHOUT_VALUE = 940, 117  # NVRTC's numbers for what it would only warn of
-MAX_ERRORS = 3
-
-
-class SnippetError(ValueError):
-    """A C++ snippet does not compile."""
-
-    __module__ = "warpmem"
+PTXAS_THREADS = 4  # each takes a kernel
 
 
 class Compiled(NamedTuple):
-    ptx: bytes  # for the plans
-    cubin: bytes  # for the kernels
+    plans: bytes  # PTX
+    kernels: bytes  # PTX
+    cubin: bytes
 
 
 def is_emulated() -> bool:
@@ -33,7 +30,7 @@ def is_emulated() -> bool:
 
 
 def nvrtc_path() -> Path:
-    return nvidia_file("lib/libnvrtc.so.13", "nvidia-cuda-nvrtc")
+    return nvidia_file("lib/libnvrtc.so.13", "nvrtc")
 
 
 @functools.cache
@@ -47,44 +44,18 @@ def nvrtc() -> ctypes.CDLL:
 @functools.cache
 def nvidia_headers() -> list[Path]:
     """One file of each wheel."""
-    wheels = {"cccl/cuda": "cccl", "cuda_fp16.h": "runtime", "crt": "crt"}
-    return [nvidia_file(f"include/{name}", f"nvidia-cuda-{wheel}") for name, wheel in wheels.items()]
+    wheels = {"cccl/cuda": "cccl", "cuda_fp16.h": "cudart", "crt": "crt"}
+    return [nvidia_file(f"include/{name}", wheel) for name, wheel in wheels.items()]
 
 
 def options_for(architecture: int) -> list[str]:
     folders = [PREFIX / "cuda/stand_ins", PREFIX / "cuda", PREFIX / "include", *(p.parent for p in nvidia_headers())]
     lines = ["-lineinfo"] if is_emulated() else []  # for the tool's reports
     errors = f"--diag-error={MISSING_RETURN},{RETURN_WITHOUT_VALUE}"
-    return [f"-arch=sm_{architecture}", "-std=c++17", "-default-device", errors, *lines, *(f"-I{f}" for f in folders)]
+    return [f"-arch=compute_{architecture}", "-std=c++17", "-default-device", errors, *lines, *(f"-I{f}" for f in folders)]
 
 
-def describe_errors(log: str, source: str) -> str:
-    """Each error with the snippet's line that led to it, and none of the library's templates."""
-    snippets = dict(re.findall(r'^#line 1 "(\w+)"\n(.*?)\n#line', source, re.MULTILINE | re.DOTALL))
-    found = []
-    for entry in re.split(r"^(?=\S.*\(\d+\): )", log, flags=re.MULTILINE):
-        error = re.match(r"(.*)\((\d+)\): (?:catastrophic )?error[^:]*: (.*)\n.*\n( *\^)?", entry)
-        if error is None:
-            continue
-        name, line, message, caret = error.groups()
-        if name not in snippets:
-            caller = re.search(rf"at line (\d+) of ({'|'.join(snippets)})$", entry, re.MULTILINE)
-            (line, name), caret = caller.groups() if caller else (line, name), None
-        if name not in snippets:
-            found.append((True, message))
-            continue
-        lines = snippets[name].split("\n")
-        shown = lines[min(int(line), len(lines)) - 1]
-        place = f"line {line}" if int(line) <= len(lines) else "at its end"
-        pointer = f"\n  {caret}" if caret and place != "at its end" else ""
-        found.append((False, f"{name}, {place}: {message}\n    {shown}{pointer}"))
-    in_snippets = [text for is_elsewhere, text in found if not is_elsewhere]
-    if in_snippets:
-        return "\n".join(list(dict.fromkeys(in_snippets))[:MAX_ERRORS])
-    return "\n".join([found[0][1] if found else log, *(f"{name}:\n    {text}" for name, text in snippets.items())])
-
-
-def run_nvrtc(source: str, options: list[str]) -> Compiled:
+def run_nvrtc(source: str, options: list[str]) -> bytes:
     library, program = nvrtc(), ctypes.c_void_p()
 
     def output(kind: str) -> bytes:
@@ -92,23 +63,51 @@ def run_nvrtc(source: str, options: list[str]) -> Compiled:
         getattr(library, f"nvrtcGet{kind}Size")(program, ctypes.byref(size))
         buffer = ctypes.create_string_buffer(size.value)
         getattr(library, f"nvrtcGet{kind}")(program, buffer)
-        return buffer.raw
+        return buffer.value
 
     library.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"warpmem/program.cu", 0, None, None)
     try:
         words = (ctypes.c_char_p * len(options))(*map(os.fsencode, options))
         if library.nvrtcCompileProgram(program, len(words), words) != 0:
-            raise SnippetError(describe_errors(output("ProgramLog").rstrip(b"\0").decode(errors="replace"), source))
-        return Compiled(output("PTX"), output("CUBIN"))
+            raise SnippetError(describe_errors(output("ProgramLog").decode(errors="replace"), source))
+        return output("PTX")
     finally:
         library.nvrtcDestroyProgram(ctypes.byref(program))
 
 
+def without_unused_variables(ptx: bytes) -> bytes:
+    """NVRTC emits each of libcu++'s thousands of constants, once it takes host code for the device's."""
+    uses = collections.Counter(re.findall(rb"_Z[\w$]+", ptx))
+    return re.sub(rb"\n\.global [^=\n]* (_Z[\w$]+).*", lambda line: line[0] if uses[line[1]] > 1 else b"", ptx)
+
+
+def without_plans(ptx: bytes) -> bytes:
+    """ptxas gives a kernel more registers if any code takes its address, as a plan does."""
+    ptx = re.sub(rb"\n\.visible \.entry plan_.*?\n}\n", b"\n", ptx, flags=re.DOTALL)
+    for kernel in set(re.findall(rb"\.entry ([\w$]+)", ptx)):
+        ptx = re.sub(rb", %s(?=[,;])" % re.escape(kernel), b", 0", ptx)  # in a function that a plan called
+    return ptx
+
+
+def run_ptxas(ptx: bytes, architecture: int) -> bytes:
+    import subprocess
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        source, cubin = Path(folder, "program.ptx"), Path(folder, "program.cubin")
+        source.write_bytes(ptx)
+        options = [f"-arch=sm_{architecture}", f"--split-compile={PTXAS_THREADS}"]
+        ran = subprocess.run([ptxas_path(), *options, source, "-o", cubin], capture_output=True, text=True, check=False)
+        if ran.returncode != 0:
+            raise SnippetError(f"ptxas refused the kernels: {ran.stderr.replace(f'{folder}/', '').strip()}")
+        return cubin.read_bytes()
+
+
 @functools.cache
 def state_of_compiler() -> str:
-    """It changes when NVRTC or any header is installed again or edited."""
+    """It changes when a compiler or any header is installed again or edited."""
     own = [path for folder in ("include", "cuda") for path in sorted((PREFIX / folder).rglob("*")) if path.is_file()]
-    return repr([(path.stat().st_size, path.stat().st_mtime_ns) for path in (nvrtc_path(), *nvidia_headers(), *own)])
+    return repr([(path.stat().st_size, path.stat().st_mtime_ns) for path in (nvrtc_path(), ptxas_path(), *nvidia_headers(), *own)])
 
 
 def cache_folder() -> Path:
@@ -131,7 +130,9 @@ def compile_program(source: str, architecture: int) -> Compiled:
             return Compiled(*map(archive.read, Compiled._fields))
     except (OSError, EOFError, KeyError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error):
         pass  # it is missing or damaged
-    compiled = run_nvrtc(source, options)
+    plans = without_unused_variables(run_nvrtc(source, options))
+    kernels = without_plans(plans)
+    compiled = Compiled(plans, kernels, run_ptxas(kernels, architecture))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         # Other processes see the whole file or none.

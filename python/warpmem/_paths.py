@@ -17,4 +17,8 @@ def nvidia_file(name: str, wheel: str) -> Path:
     for folder in (spec and spec.submodule_search_locations) or ():
         if (path := Path(folder, "cu13", name)).exists():
             return path
-    raise RuntimeError(f"warpmem needs {name} of CUDA 13. Run: pip install '{wheel}==13.*'")
+    raise RuntimeError(f"warpmem needs {name} of CUDA 13. Run: pip install 'cuda-toolkit[{wheel}]==13.*'")
+
+
+def ptxas_path() -> Path:
+    return nvidia_file("bin/ptxas", "nvcc")

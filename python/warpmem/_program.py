@@ -13,7 +13,7 @@ import numpy as np
 from . import _driver
 from ._arrays import Array, host_value
 from ._compiler import Compiled, compile_program, is_emulated
-from ._paths import nvidia_file
+from ._paths import ptxas_path
 from ._types import Declarations, Dtype
 
 SCALAR_ALIGNMENT = 16
@@ -93,7 +93,7 @@ def load_module(compiled: Compiled) -> int:
         return _driver.result_of("cuModuleLoadData", compiled.cubin)
     # The tool runs PTX, and a toolkit's ptxas may be too old for this NVRTC's.
     offer = _driver.driver().warpmem_offer_source
-    offer(compiled.ptx, bytes(nvidia_file("bin/ptxas", "nvidia-cuda-nvcc")))
+    offer(compiled.kernels, bytes(ptxas_path()))
     try:
         return _driver.result_of("cuModuleLoadData", compiled.cubin)
     finally:
@@ -108,8 +108,8 @@ class Program:
         compiled = compile_program(source_of(recipe), device.architecture)
         module = load_module(compiled)
         self.plans: dict[str, int] = {}
-        for name in re.findall(rb"\.entry plan_(\w+)", compiled.ptx):
-            plan = _driver.native().warpmem_load_plan(compiled.ptx, b"plan_" + name, module)
+        for name in re.findall(rb"\.entry plan_(\w+)", compiled.plans):
+            plan = _driver.native().warpmem_load_plan(compiled.plans, b"plan_" + name, module)
             if plan is None:
                 raise RuntimeError(_driver.native().warpmem_last_error().decode())
             self.plans[name.decode()] = plan

@@ -9,7 +9,7 @@ import numpy as np
 from ._arrays import Array, on_host
 from ._call import COUNT, Call, pack_rows
 from ._checks import check_indices, integers
-from ._kinds import ARROW
+from ._kinds import ARROW, FOREIGN
 from ._program import Recipe, Scalars, snippet
 from ._reshaping import valid_among
 from ._types import Dtype, as_dtype, as_words, name_of
@@ -22,7 +22,11 @@ def given_output(out: Any, count: int | None, element: Dtype | None) -> Array:
     """What is None may be anything."""
     array = Array.of(out, "out")
     array.pitch()
-    if array.kind is ARROW or (array.host is not None and not array.host.flags.writeable) or isinstance(out, list):
+    if array.host is not None:
+        is_read_only = array.kind is ARROW or isinstance(out, list | tuple | range) or not array.host.flags.writeable
+    else:
+        is_read_only = array.kind is FOREIGN and array.loan is None and out.__cuda_array_interface__["data"][1]
+    if is_read_only:
         raise ValueError("out cannot be written: it is read-only, a list or a pyarrow array")
     if element is not None and array.element() != element:
         raise TypeError(f"out has records of the dtype {name_of(array.element())}, and needs {name_of(element)}")
@@ -43,7 +47,7 @@ def finish(call: Call, target: Array, valid: Any) -> Any:
 def refuse_nulls(*arrays: Array) -> None:
     for each in arrays:
         if each.valid is not None:
-            raise ValueError(f"{each.name} has nulls, which out cannot hold")
+            raise ValueError(f"{each.name} has nulls, which only a new pyarrow array could hold")
 
 
 def transform(records: Any, op: str, *, dtype: Any = None, out: Any = None, **scalars: Any) -> Any:

@@ -70,6 +70,9 @@ def ragged(values: Any, offsets: Any) -> Rows:
         # A copy cannot change after its check.
         offsets = bounds.host.astype(bounds.dtype if bounds.dtype == np.int32 else np.int64)
         extent = int(offsets[0]), int(offsets[-1])
+        if held.host is None:
+            with Call("ragged", held, bounds) as call:
+                offsets = call.result(call.copy_of(offsets))
     elif bounds.dtype.itemsize < 4:
         raise TypeError(f"offsets must have 32 or 64 bits, and has the dtype {bounds.dtype}")
     else:
@@ -106,9 +109,9 @@ class GivenRows:
         self.values, self.offsets = Array.of(rows._values, "values"), Array.of(rows._offsets, "offsets")
         if self.values.shape[0] < rows._extent[1] or self.offsets.shape[0] == 0:
             raise ValueError("the values or the offsets have shrunk since the rows were made")
-        if self.like is not None:
-            self.values = on_host(rows._values, "values", _kinds.ARROW)
-            self.values.source = self.like
+        if self.like is not None or self.valid is not None:
+            self.values = on_host(rows._values, "rows", _kinds.ARROW)
+            self.values.source, self.values.valid = self.like, self.valid
         self.count, self.element = self.offsets.shape[0] - 1, self.values.element()
         self.covers_values = rows._extent == (0, self.values.shape[0])
         self.arrays = self.values, self.offsets

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from ._call import Call, pack_array
+from ._kinds import ARROW
 from ._rows import GivenRows, Rows
 from ._steps import Step
 from ._types import as_dtype
@@ -65,6 +66,6 @@ def transduce(
         out = (call.empty if given.covers_values else call.zeros)(given.outer, element)
         target = pack_array(out.address, math.prod(given.outer))
         call.run(program, "transduce", given.parameter(call), target, walk.init, walk.identity, named)
-        if given.like is None or given.offsets is None:
+        if call.lead.kind is not ARROW or given.offsets is None:
             return call.result(out)
         return Rows(call.download(out), given.offsets.host, (0, out.shape[0]), given.valid, given.like).to_arrow()

@@ -22,6 +22,11 @@ NUMBERS = {
     BFLOAT16: "__nv_bfloat16",
 }
 HEADERS = {"__half": "cuda_fp16.h", "__nv_bfloat16": "cuda_bf16.h", "cuda::std::complex": "cuda/std/complex"}
+# The words of C++ that people use as the names of columns. Such a field gets a trailing underscore.
+KEYWORDS = set(
+    "auto bool break case char class const default delete do double export float for friend int long namespace new "
+    "operator private protected public register return short signed static switch template this union void".split()
+)
 
 
 def as_dtype(value: Any) -> Dtype:
@@ -123,7 +128,7 @@ class Declarations:
             if offset < end:
                 raise TypeError(f"the field {name!r} of the dtype overlaps another")
             pad(offset, alignment_of(field))
-            members.append(f"{self.name(field)} {name};")
+            members.append(f"{self.name(field)} {name}{'_' if name in KEYWORDS else ''};")
             end = offset + field.itemsize
         pad(dtype.itemsize, packing)
         return " ".join(members)

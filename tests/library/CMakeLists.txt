@@ -14,6 +14,8 @@ set(sequences device/sequences_test.cu device/shapes_test.cu device/steps_test.c
 together(staged device/residency_test.cu ${sequences} device/table_sizes_test.cu device/transform_test.cu)
 together(others ${primitives} block/table_test.cu device/move_test.cu)
 together(primitives ${primitives})
+# The older architectures differ in how tiles are copied and in their cache hints, which these reach.
+together(older ${primitives} device/residency_test.cu device/sequences_test.cu device/transform_test.cu)
 # These differ between architectures only in copies that the others test.
 together(once device/contract_test.cu device/parts_test.cu device/placements_test.cu device/plan_test.cu)
 # These also run without bulk copies, on some turns.
@@ -36,13 +38,19 @@ function(library_tests name arch)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU: run this under|this GPU is too old")
 endfunction()
 
-library_tests(library_sm75 75 ${staged} ${others})
-library_tests(library_sm80 80 ${staged} ${primitives})  # tables and moves compile as they do for sm_90
+if(WARPMEM_WIDE_TESTS)
+  library_tests(library_sm75 75 ${staged} ${others})
+  library_tests(library_sm80 80 ${staged} ${primitives})  # tables and moves compile as they do for sm_90
+  set(debugged device/contract_test.cu)
+else()
+  library_tests(library_sm75 75 ${older})
+  library_tests(library_sm80 80 ${older})
+endif()
 library_tests(library_sm90 90 ${staged} ${others} ${once})
 library_tests(library_reshaping 90 ${reshaping})
 
 set(test_arguments --gtest_filter=-*huge_arrays*)  # minutes, without optimisation
-library_tests(library_debug 90 ${primitives} device/contract_test.cu)
+library_tests(library_debug 90 ${primitives} ${debugged})
 target_compile_options(library_debug PRIVATE -G)
 
 add_subdirectory(compile)

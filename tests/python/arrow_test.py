@@ -29,6 +29,11 @@ def test_strings_come_back_as_strings():
     assert wm.take(given, indices).to_arrow() == given.take(indices)
 
 
+def test_a_null_index_stays_null_in_later_calls():
+    taken = wm.take(wm.split(b"a\nbc\n", b"\n"), pa.array([1, None]))
+    assert wm.fold(taken, FNV_START, FNV).to_pylist() == [fnv(b"bc\n"), None]
+
+
 def test_lists_come_back_as_lists():
     lists = [[9.0], [1.0, 2.5], None, [], [4.0, -1.0, 8.0]]
     sums = wm.transduce(pa.array(lists, pa.list_(pa.float32()))[1:], np.float32(0), "return state += value;")

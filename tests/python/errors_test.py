@@ -47,6 +47,7 @@ MISTAKES = [
     (lambda: move(OnMetal()), ValueError, "on a device of DLPack's type 8"),
     (overlapping, ValueError, "out overlaps an input"),
     (lambda: move(POINTS, out=POINTS[1:]), ValueError, "out has 9 records, and needs 10"),
+    (lambda: move(POINTS, out=OnDevice(POINTS, data=(OnDevice(POINTS).address, True))), ValueError, "read-only"),
     (lambda: move(POINTS.astype(">f4")), TypeError, "the dtype >f4 is not in this machine's byte order"),
     (lambda: move(np.array([None])), TypeError, "the dtype object"),
     (lambda: move(POINTS, dtpye=np.float32(0)), TypeError, "unexpected keyword argument 'dtpye'"),

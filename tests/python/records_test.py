@@ -7,7 +7,7 @@ COUNT = 3001
 POINTS = np.random.default_rng(4).integers(-999, 999, (COUNT, 3)).astype(np.float32)
 ORDER = np.random.default_rng(5).permutation(COUNT)
 MOVE = "value.x += dt; value[2] *= 2; return value;"
-FIELDS = [("tag", "u1"), ("mass", "f8"), ("at", "f2", (2, 3)), ("link", [("to", "i4"), ("live", "?")])]
+FIELDS = [("tag", "u1"), ("mass", "f8"), ("at", "f2", (2, 3)), ("link", [("to", "i4"), ("new", "?")])]
 SPARSE = {"names": ["mass", "tag"], "formats": ["f8", "u1"], "offsets": [16, 3], "itemsize": 40}
 
 

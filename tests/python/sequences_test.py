@@ -34,6 +34,12 @@ def test_device_rows_stay_on_their_stream_at_any_alignment():
     assert hashes.copy_to_host().tolist() == [*map(fnv, LINES)]
 
 
+def test_offsets_from_the_host_join_their_values_on_the_device():
+    rows = wm.ragged(OnDevice(np.frombuffer(TEXT, np.uint8)), [3, 70, 70])
+    assert rows.offsets.copy_to_host().tolist() == [3, 70, 70]
+    assert wm.fold(rows, FNV_START, FNV).copy_to_host().tolist() == [fnv(TEXT[3:70]), fnv(b"")]
+
+
 def test_equal_rows_may_have_a_pitch_and_a_finish():
     matrix = np.random.default_rng(2).integers(-99, 99, (301, 37), np.int16)
     cropped = OnDevice(matrix, shape=(301, 30), strides=(74, 2))

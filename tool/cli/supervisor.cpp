@@ -91,8 +91,11 @@ class supervisor {
     try {
       const std::filesystem::path scratch = folder_ / fmt::format("ptxas-{}", getpid());
       create_directory(scratch);
-      const support::assembly result =
+      support::assembly result =
           sass::assemble(request.ptxas.empty() ? ptxas_ : std::filesystem::path(request.ptxas), request, scratch);
+      // A script may have compiled with NVIDIA's wheels, whose PTX a toolkit's older ptxas refuses.
+      if (const char* wheels = std::getenv("WARPMEM_WHEEL_TOOLKIT"); wheels != nullptr && !result.error.empty())
+        result = sass::assemble(std::filesystem::path(wheels) / "bin/ptxas", request, scratch);
       remove_all(scratch);
       call.answer(result);
     } catch (const std::exception& error) {

@@ -1,4 +1,5 @@
-// What the emulated device says of itself: the limits of a real GPU of its architecture, with few multiprocessors.
+// What the emulated device says of itself: the limits of a real GPU of its architecture, with few multiprocessors
+// unless `explain` gives it those of a real card.
 #pragma once
 
 #include "core/device.hpp"

@@ -3,6 +3,12 @@
 
 #include <warpmem/detail/parts/launch.cuh>
 
+// GCC 12 drops the stores to a step that `scratch_bytes` never reads, and then warns that the step is uninitialised.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 WARPMEM_NAMESPACE_BEGIN
 namespace detail {
 
@@ -200,3 +206,7 @@ struct transduce_function {
 
 }  // namespace detail
 WARPMEM_NAMESPACE_END
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
