@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 #include <map>
+#include <utility>
 
 #include "native/scalar_code.hpp"
 #include "ptx/parser.hpp"
@@ -176,22 +177,24 @@ class function_decoder {
   }
 
   operation& emit(opcode code, scalar_type type, slot result, slot a = 0, slot b = 0, slot c = 0, slot d = 0) {
-    operation made{.code = code, .type = type, .source_type = type, .result = result, .a = a, .b = b, .c = c, .d = d};
-    if (at_->guard) {
-      made.guard = named(at_->guard->name);
-      made.runs_if = !at_->guard->negated;
-    }
-    return whole_.code.operations.emplace_back(made);
+    return whole_.code.operations.emplace_back(
+        operation{.code = code, .type = type, .source_type = type, .result = result, .a = a, .b = b, .c = c, .d = d});
   }
 
-  void jump_to(std::size_t instruction_index) {
+  void jump_to(std::size_t instruction_index, slot condition = one_slot, bool jumps_if = true) {
     jumps_.push_back(whole_.code.operations.size());
-    emit(jump, word, 0).offset = static_cast<std::int64_t>(instruction_index);
+    operation& made = emit(jump, word, 0, condition);
+    made.offset = static_cast<std::int32_t>(instruction_index);
+    made.jumps_if = jumps_if;
   }
 
   void decode_instruction() {
     const std::string& name = at_->opcode;
     const std::vector<operand>& operands = at_->operands;
+    if (const std::optional<operand>& guard = at_->guard) {
+      if (name == "bra") return jump_to(function_.labels.at(operands.at(0).name), named(guard->name), !guard->negated);
+      jump_to(at_ - function_.instructions.data() + 1, named(guard->name), guard->negated);
+    }
     if (name == "ret" || name == "exit" || name == "trap") return jump_to(function_.instructions.size());
     if (name == "bra") return jump_to(function_.labels.at(operands.at(0).name));
     if (name == "call") return decode_call();
@@ -256,6 +259,8 @@ class function_decoder {
 
     operation& made = emit(code, type, first, from[0], from[1], from[2], from[3]);
     made.source_type = source_type;
+    if ((type.is_float || source_type.is_float) && code != move && code != select)
+      made.real_code = std::exchange(made.code, real);
     if (code == compare) made.outcomes = outcomes_of(*at_);
     for (const std::string& each : at_->modifiers) {
       const std::size_t mode = each.size() > 1 && each[0] == 'r' ? std::string_view("nzmp").find(each[1]) : each.npos;
@@ -275,7 +280,7 @@ class function_decoder {
     const std::vector<operand>& operands = at_->operands;
     const auto target = std::ranges::find(operands, operand::form::name, &operand::kind);
     const ptx::function* callee = target != operands.end() ? whole_.module.find(target->name) : nullptr;
-    if (callee == nullptr || at_->guard || depth_ == max_call_depth) refuse(*at_);
+    if (callee == nullptr || depth_ == max_call_depth) refuse(*at_);
     std::map<std::string, slot> places;
     for (std::size_t i = 0; i < callee->results.size(); ++i)
       places[callee->results[i].name] = named(operands[0].elements.at(i).name);

@@ -35,11 +35,6 @@ double as_real(word value, scalar_type type) {
 word bits_of(float value) { return std::bit_cast<std::uint32_t>(value); }
 word bits_of(double value) { return std::bit_cast<word>(value); }
 
-template <class Number>
-unsigned outcome_of(Number a, Number b) {
-  return a < b ? less : a == b ? equal : a > b ? greater : unordered;
-}
-
 word permuted(word bytes, word selectors) {
   word result = 0;
   for (unsigned i = 0; i < 4; ++i, selectors >>= 4) {
@@ -61,11 +56,6 @@ word integer_result(const operation& o, const word* values) {
   const auto number = [&](word value) { return as_integer(value, type); };
   const auto places = static_cast<std::uint32_t>(values[o.b]);
   switch (o.code) {
-    case add:
-      return a + b;
-    case subtract:
-      return a - b;
-    case multiply:
     case multiply_wide:
       return a * b;
     case multiply_high:
@@ -82,14 +72,6 @@ word integer_result(const operation& o, const word* values) {
       return 0 - a;
     case absolute:
       return number(a) < 0 ? 0 - a : a;
-    case bit_and:
-      return a & b;
-    case bit_or:
-      return a | b;
-    case bit_xor:
-      return a ^ b;
-    case bit_not:
-      return ~a;
     case shift_left:
       return places >= 64 ? 0 : a << places;
     case shift_right:
@@ -124,9 +106,11 @@ word integer_result(const operation& o, const word* values) {
 
 template <class Real>
 word real_result(const operation& o, const word* values) {
-  const auto real = [&](slot from) { return static_cast<Real>(as_real(values[from], o.type)); };
-  const Real a = real(o.a), b = real(o.b);
-  switch (o.code) {
+  const auto number = [&](slot from) { return static_cast<Real>(as_real(values[from], o.type)); };
+  const Real a = number(o.a), b = number(o.b);
+  switch (o.real_code) {
+    case compare:
+      return static_cast<word>(((a < b ? less : a == b ? equal : a > b ? greater : unordered) & o.outcomes) != 0);
     case add:
       return bits_of(a + b);
     case subtract:
@@ -136,7 +120,7 @@ word real_result(const operation& o, const word* values) {
     case divide:
       return bits_of(a / b);
     case fused_multiply_add:
-      return bits_of(std::fma(a, b, real(o.c)));
+      return bits_of(std::fma(a, b, number(o.c)));
     case minimum:
       return bits_of(std::fmin(a, b));
     case maximum:
@@ -156,26 +140,32 @@ word real_result(const operation& o, const word* values) {
   }
 }
 
+double whole(double number, rounding how) {
+  if (how == rounding::to_zero) return std::trunc(number);
+  return how == rounding::down ? std::floor(number) : how == rounding::up ? std::ceil(number) : std::rint(number);
+}
+
 // One of the two types is a floating-point one.
 word converted(const operation& o, word value) {
   if (!o.source_type.is_float) {
     const wide integer = as_integer(value, o.source_type);
     return o.type.bits == 32 ? bits_of(static_cast<float>(integer)) : bits_of(static_cast<double>(integer));
   }
-  const double real = o.to_integer ? std::nearbyint(as_real(value, o.source_type)) : as_real(value, o.source_type);
-  if (o.type.is_float) return o.type.bits == 32 ? bits_of(static_cast<float>(real)) : bits_of(real);
+  double number = as_real(value, o.source_type);
+  if (o.to_integer) number = whole(number, o.round);
+  if (o.type.is_float) return o.type.bits == 32 ? bits_of(static_cast<float>(number)) : bits_of(number);
   const wide most = low_bits(o.type.bits - o.type.is_signed), least = o.type.is_signed ? -most - 1 : 0;
-  return std::isnan(real) ? 0 : std::clamp(static_cast<wide>(std::clamp(real, -0x1p64, 0x1p64)), least, most);
+  return std::isnan(number) ? 0 : std::clamp(static_cast<wide>(std::clamp(number, -0x1p64, 0x1p64)), least, most);
 }
 
 // Out of line, so that the compiler keeps it between the changes of the rounding mode.
 [[gnu::noinline]] word rounded_result(const operation& o, const word* values) {
-  if (o.code == convert) return converted(o, values[o.a]);
+  if (o.real_code == convert) return converted(o, values[o.a]);
   return o.type.bits == 32 ? real_result<float>(o, values) : real_result<double>(o, values);
 }
 
 word result_in_mode(const operation& o, const word* values) {
-  if (o.round == rounding::nearest) return rounded_result(o, values);
+  if (o.round == rounding::nearest || o.to_integer) return rounded_result(o, values);
   constexpr int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
   const int before = std::fegetround();
   std::fesetround(modes[static_cast<int>(o.round)]);
@@ -186,55 +176,53 @@ word result_in_mode(const operation& o, const word* values) {
 
 // Copies of a constant size need no call.
 void copy_value(void* to, const void* from, unsigned bits) {
-  if (bits == 64) std::memcpy(to, from, 8);
-  if (bits == 32) std::memcpy(to, from, 4);
-  if (bits == 16) std::memcpy(to, from, 2);
-  if (bits == 8) std::memcpy(to, from, 1);
+  bits == 64   ? std::memcpy(to, from, 8)
+  : bits == 32 ? std::memcpy(to, from, 4)
+  : bits == 16 ? std::memcpy(to, from, 2)
+               : std::memcpy(to, from, 1);
 }
 
+word loaded(const void* from, scalar_type type) {
+  word value = 0;
+  copy_value(&value, from, type.bits);
+  return widened(value, type);
+}
+
+unsigned integer_outcome(word a, word b, scalar_type type) {
+  // At the top of a word, and with their signs flipped, all types compare as unsigned numbers.
+  const word flip = word{type.is_signed} << 63, left = a << (64 - type.bits) ^ flip, right = b << (64 - type.bits) ^ flip;
+  return 1U << (unsigned{left > right} + unsigned{left >= right});
+}
+
+// The commonest operations are here, where they cost one jump. Those need not clear what lies above their type.
 void execute(std::span<const operation> operations, word* values, const std::function<void(word*)>& serve) {
-  for (std::size_t next = 0; next < operations.size();) {
-    const operation& o = operations[next++];
-    if (((values[o.guard] & 1) != 0) != o.runs_if) continue;
-    const word a = values[o.a];
+  const operation *const first = operations.data(), *const end = first + operations.size();
+  for (const operation* next = first; next < end;) {
+    const operation& o = *next++;
+    const word a = values[o.a], b = values[o.b];
     auto* const address = reinterpret_cast<word*>(a + o.offset);
+    word& result = values[o.result];
     switch (o.code) {
-      case move:
-        values[o.result] = a;
-        break;
-      case select:
-        values[o.result] = (values[o.c] & 1) != 0 ? a : values[o.b];
-        break;
-      case compare: {
-        const unsigned found = o.type.is_float ? outcome_of(as_real(a, o.type), as_real(values[o.b], o.type))
-                                               : outcome_of(as_integer(a, o.type), as_integer(values[o.b], o.type));
-        values[o.result] = static_cast<word>((found & o.outcomes) != 0);
-        break;
-      }
-      case load: {
-        word loaded = 0;
-        copy_value(&loaded, address, o.type.bits);
-        values[o.result] = widened(loaded, o.type);
-        break;
-      }
-      case store:
-        copy_value(address, &values[o.b], o.type.bits);
-        break;
+      case move: result = a; break;
+      case add: result = a + b; break;
+      case subtract: result = a - b; break;
+      case multiply: result = a * b; break;
+      case bit_and: result = a & b; break;
+      case bit_or: result = a | b; break;
+      case bit_xor: result = a ^ b; break;
+      case bit_not: result = ~a; break;
+      case select: result = (values[o.c] & 1) != 0 ? a : b; break;
+      case compare: result = static_cast<word>((integer_outcome(a, b, o.type) & o.outcomes) != 0); break;
+      case convert: result = widened(widened(a, o.source_type), o.type); break;
+      case load: result = loaded(address, o.type); break;
+      case store: copy_value(address, &b, o.type.bits); break;
       case jump:
-        next = o.offset;
+        if (((a & 1) != 0) == o.jumps_if) next = first + o.offset;
         break;
-      case jump_through_table:
-        next += static_cast<std::uint32_t>(a);
-        break;
-      case ask_host:
-        serve(address);
-        break;
-      case convert:
-        values[o.result] = o.type.is_float || o.source_type.is_float ? result_in_mode(o, values)
-                                                                     : widened(widened(a, o.source_type), o.type);
-        break;
-      default:
-        values[o.result] = o.type.is_float ? result_in_mode(o, values) : integer_result(o, values);
+      case jump_through_table: next += static_cast<std::uint32_t>(a); break;
+      case ask_host: serve(address); break;
+      case real: result = result_in_mode(o, values); break;
+      default: result = integer_result(o, values);
     }
   }
 }

@@ -25,7 +25,7 @@ struct scalar_type {
 
 // clang-format off
 enum class opcode : std::uint8_t {
-  move, select, compare, load, store, jump, jump_through_table, ask_host, convert,
+  move, select, compare, load, store, jump, jump_through_table, ask_host, convert, real,
   add, subtract, multiply, multiply_high, multiply_wide, divide, remainder, minimum, maximum, negate, absolute,
   bit_and, bit_or, bit_xor, bit_not, shift_left, shift_right, funnel_left, funnel_right, extract, insert, permute,
   count_bits, leading_zeros, highest_bit, reverse_bits, fused_multiply_add, reciprocal, square_root, copy_sign,
@@ -39,13 +39,14 @@ enum class rounding : std::uint8_t { nearest, to_zero, down, up };
 
 struct operation {
   opcode code = opcode::move;
+  opcode real_code = opcode::move;  // what `real` does, with floating-point numbers
   scalar_type type, source_type;  // the second is a conversion's
   std::uint8_t outcomes = 0;
   rounding round = rounding::nearest;
   bool to_integer = false;  // a conversion rounds to a whole number
-  bool runs_if = true;      // the value that the guard must have
-  slot guard = one_slot, result = 0, a = 0, b = 0, c = 0, d = 0;
-  std::int64_t offset = 0;  // of an access, or the index that a jump goes to
+  bool jumps_if = true;  // the value that a jump needs of `a`
+  slot result = 0, a = 0, b = 0, c = 0, d = 0;
+  std::int32_t offset = 0;  // of an access, or the index that a jump goes to
 };
 
 struct scalar_code {

@@ -73,6 +73,12 @@ class Array:
     def size(self) -> int:
         return math.prod(self.shape) * self.dtype.itemsize
 
+    def is_unmoved(self) -> bool:
+        """Whether this is sure to describe its source still. A tensor can be resized, and another array change streams."""
+        if self.kind is _kinds.TORCH:
+            return bool(self.source.data_ptr() == self.address and self.source.shape == self.shape)
+        return self.kind is _kinds.CUPY
+
     def element(self, outer: int = 1) -> Dtype:
         """The type of what lies inside the first `outer` dimensions."""
         return np.dtype((self.dtype, self.shape[outer:])) if len(self.shape) > outer else self.dtype

@@ -12,7 +12,7 @@ import numpy as np
 from . import _driver, _kinds
 from ._arrays import Array
 from ._device_array import download
-from ._program import Program, Recipe, Scalars, program_for, scalars_struct
+from ._program import Program, Recipe, program_for
 from ._types import Dtype, alignment_of, name_of
 
 INTERNAL_ERROR = -(2**31)  # of warpmem_run_plan
@@ -94,9 +94,6 @@ class Call:
 
     def span(self, array: Array) -> bytes:
         return pack_array(self.address_of(array), array.shape[0])
-
-    def scalars(self, scalars: Scalars) -> bytes:
-        return scalars_struct([self.span(x)[:8] if isinstance(x, Array) else x for _, x in scalars.values])
 
     def empty(self, outer: tuple[int, ...], element: Dtype) -> Array:
         """A new array of the results' kind."""

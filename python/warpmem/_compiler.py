@@ -16,7 +16,7 @@ from ._diagnostics import SnippetError, describe_errors
 from ._paths import PREFIX, nvidia_file, ptxas_path
 
 MISSING_RETURN, RETURN_WITHOUT_VALUE = 940, 117  # NVRTC's numbers for what it would only warn of
-PTXAS_THREADS = 4  # each takes a kernel
+SPLIT = "--split-compile=4"  # each thread takes a kernel
 
 
 class Compiled(NamedTuple):
@@ -52,7 +52,7 @@ def options_for(architecture: int) -> list[str]:
     folders = [PREFIX / "cuda/stand_ins", PREFIX / "cuda", PREFIX / "include", *(p.parent for p in nvidia_headers())]
     lines = ["-lineinfo"] if is_emulated() else []  # for the tool's reports
     errors = f"--diag-error={MISSING_RETURN},{RETURN_WITHOUT_VALUE}"
-    return [f"-arch=compute_{architecture}", "-std=c++17", "-default-device", errors, *lines, *(f"-I{f}" for f in folders)]
+    return [f"-arch=compute_{architecture}", "-std=c++17", "-default-device", SPLIT, errors, *lines, *(f"-I{f}" for f in folders)]
 
 
 def run_nvrtc(source: str, options: list[str]) -> bytes:
@@ -96,7 +96,7 @@ def run_ptxas(ptx: bytes, architecture: int) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         source, cubin = Path(folder, "program.ptx"), Path(folder, "program.cubin")
         source.write_bytes(ptx)
-        options = [f"-arch=sm_{architecture}", f"--split-compile={PTXAS_THREADS}"]
+        options = [f"-arch=sm_{architecture}", SPLIT]
         ran = subprocess.run([ptxas_path(), *options, source, "-o", cubin], capture_output=True, text=True, check=False)
         if ran.returncode != 0:
             raise SnippetError(f"ptxas refused the kernels: {ran.stderr.replace(f'{folder}/', '').strip()}")

@@ -6,6 +6,7 @@ import functools
 import re
 import textwrap
 import threading
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from ._paths import ptxas_path
 from ._types import Declarations, Dtype
 
 SCALAR_ALIGNMENT = 16
+NUMBER = np.generic, int, float, complex
 LINE_END = re.compile(r"\r\n?")
 
 
@@ -36,6 +38,7 @@ class Recipe(NamedTuple):
     macros: tuple[tuple[str, object], ...] = ()
 
 
+@functools.cache
 def snippet(name: str, signature: str, text: object) -> Snippet:
     if not isinstance(text, str):
         raise TypeError(f"{name} must be C++ in a str, and is {type(text).__name__}")
@@ -54,11 +57,6 @@ def constant(value: Any, name: str, dtype: Dtype | None = None) -> tuple[Dtype, 
 
 def padded(value: bytes, multiple: int = 8) -> bytes:
     return value + bytes(-len(value) % multiple)
-
-
-def scalars_struct(values: list[bytes]) -> bytes:
-    """Even an empty struct has a size."""
-    return b"".join([padded(value, SCALAR_ALIGNMENT) for value in values]) or bytes(8)
 
 
 def check_scalar_names(recipe: Recipe) -> None:
@@ -81,6 +79,7 @@ def source_of(recipe: Recipe) -> str:
     ]
     lines.append(f"struct scalars {{ {' '.join(members)} }};")
     for name, signature, text in recipe.snippets:
+        declared.include_for(text)
         body = textwrap.dedent(LINE_END.sub("\n", text.removeprefix("\ufeff"))).strip("\n")
         opening = f"struct {name}_snippet : scalars {{ {signature.format('operator()')} const {{"
         lines += [opening, f'#line 1 "{name}"', body, f'#line {body.count(chr(10)) + 2} "{name}"', "}};"]
@@ -131,15 +130,20 @@ class Scalars:
     """A call's keyword arguments. An array among them is a table, which snippets get as a pointer."""
 
     def __init__(self, given: dict[str, Any]) -> None:
-        self.values = [self.value_of(name, value) for name, value in given.items()]
-        self.tables = [value for _, value in self.values if isinstance(value, Array)]
-        self.types = tuple(
-            [(name, dtype, isinstance(value, Array)) for name, (dtype, value) in zip(given, self.values, strict=True)]
-        )
+        self.values: list[bytes | Array] = []
+        self.tables: list[Array] = []
+        self.types: tuple[tuple[str, Dtype, bool], ...] = ()
+        for name, value in given.items():
+            is_table = not isinstance(value, NUMBER) and getattr(value, "ndim", None) != 0
+            if is_table:
+                self.tables.append(Array.of(value, name).records())
+            dtype, held = (self.tables[-1].element(), self.tables[-1]) if is_table else constant(value, name)
+            self.values.append(held)
+            self.types += ((name, dtype, is_table),)
 
-    @staticmethod
-    def value_of(name: str, value: Any) -> tuple[Dtype, bytes | Array]:
-        if isinstance(value, np.generic | int | float | complex) or getattr(value, "ndim", None) == 0:
-            return constant(value, name)
-        table = Array.of(value, name).records()
-        return table.element(), table
+    def packed(self, address_of: Callable[[Array], int]) -> bytes:
+        """As `struct scalars`, which has a size even when it is empty."""
+        struct = b""
+        for each in self.values:
+            struct += padded(np.uint64(address_of(each)).tobytes() if isinstance(each, Array) else each, SCALAR_ALIGNMENT)
+        return struct or bytes(8)

@@ -66,7 +66,7 @@ def transform(records: Any, op: str, *, dtype: Any = None, out: Any = None, **sc
     with Call("transform", given, *outs, *named.tables) as call:
         program = call.program(Recipe("transform", types, (snippet("op", "Out {}(Value value)", op),), named.types))
         target = outs[0] if outs else call.empty(given.shape[:1], element)
-        call.run(program, "transform", call.span(given), call.span(target), call.scalars(named))
+        call.run(program, "transform", call.span(given), call.span(target), named.packed(call.address_of))
         return finish(call, target, given.valid)
 
 
@@ -85,7 +85,7 @@ def filter(records: Any, keep: str, **scalars: Any) -> Any:
     with Call("filter", given, *named.tables) as call:
         program = call.program(recipe)
         kept, counter = call.empty(given.shape[:1], given.element()), call.empty((1,), COUNT)
-        call.run(program, "filter", call.span(given), call.span(kept), call.span(counter), call.scalars(named))
+        call.run(program, "filter", call.span(given), call.span(kept), call.span(counter), named.packed(call.address_of))
         kept.shape = (call.read(counter, 0), *kept.shape[1:])
         return call.result(kept)
 

@@ -74,7 +74,7 @@ def take(rows: Any, indices: Any, *, check: bool = True) -> Rows:
 
     A wrong index raises IndexError. With check=False it stops the kernel, and the process loses the GPU.
     """
-    given, chosen = GivenRows(rows), integers(indices, "indices")
+    given, chosen = GivenRows.of(rows), integers(indices, "indices")
     if given.valid is not None and chosen.host is None:
         raise ValueError("rows has nulls, which a result on the indices' device cannot hold")
     if check or chosen.host is not None:
@@ -106,7 +106,7 @@ def expand(
     `finish` gets `state` and `put` at the end of each row. The outputs have `dtype`, or else the values'.
     The snippets run twice, first to measure, and must put the same number of outputs both times.
     """
-    given = GivenRows(rows)
+    given = GivenRows.of(rows)
     walk = Step("template <class Put> void {}(State& state, Value value, Put put)", step, init, scalars)
     walk.allow_cuts(given.element, states)
     if finish is not None:

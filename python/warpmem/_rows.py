@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import sys
 from typing import Any
@@ -25,6 +26,10 @@ class Rows:
         if isinstance(offsets, np.ndarray):
             offsets.flags.writeable = False
         self._values, self._offsets, self._extent, self._valid, self._like = values, offsets, extent, valid, like
+        self._described: GivenRows | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rows, (self._values, self._offsets, self._extent, self._valid, self._like)
 
     @property
     def values(self) -> Any:
@@ -104,6 +109,19 @@ class GivenRows:
         self.count, self.element, self.covers_values = self.values.shape[0], self.values.element(2), True
         self.arrays: tuple[Array, ...] = (self.values,)
 
+    @staticmethod
+    def of(given: Any) -> GivenRows:
+        """Rows on a device are described once, which spares later calls a tenth of their time on the host."""
+        if not isinstance(given, Rows):
+            return GivenRows(given)
+        known = given._described
+        if known and known.offsets and known.values.is_unmoved() and known.offsets.is_unmoved():
+            return known
+        described = GivenRows(given)
+        if all(each.host is None for each in described.arrays):
+            given._described = described
+        return described
+
     def take_ragged(self, rows: Rows) -> None:
         self.valid, self.like = rows._valid, rows._like
         self.values, self.offsets = Array.of(rows._values, "values"), Array.of(rows._offsets, "offsets")
@@ -116,7 +134,7 @@ class GivenRows:
         self.covers_values = rows._extent == (0, self.values.shape[0])
         self.arrays = self.values, self.offsets
 
-    @property
+    @functools.cached_property
     def types(self) -> tuple[tuple[str, Dtype | None], ...]:
         return ("Value", self.element), ("Offset", self.offsets.dtype if self.offsets else None)
 

@@ -29,7 +29,7 @@ def fold(
     The state has init's dtype. `finish` gets `state` and `length`, and returns the row's result, of `dtype`.
     With `states` or `combine`, long rows are cut into parts. Snippets can use each further keyword by its name.
     """
-    given, walk = GivenRows(rows), Step("State {}(State state, Value value)", step, init, scalars)
+    given, walk = GivenRows.of(rows), Step("State {}(State state, Value value)", step, init, scalars)
     walk.allow_cuts(given.element, states, combine, identity)
     result = walk.state if dtype is None else as_dtype(dtype)
     if finish is not None or result != walk.state:
@@ -58,7 +58,7 @@ def transduce(
     The outputs have `dtype`, or else the values'. They are indexed like the values, and are 0 outside the rows.
     For Arrow's rows they are rows again. The other arguments are as for `fold`.
     """
-    given, walk = GivenRows(rows), Step("Out {}(State& state, Value value)", step, init, scalars)
+    given, walk = GivenRows.of(rows), Step("Out {}(State& state, Value value)", step, init, scalars)
     walk.allow_cuts(given.element, states, combine, identity)
     element = given.element if dtype is None else as_dtype(dtype)
     with Call("transduce", *given.arrays, *walk.scalars.tables) as call:

@@ -52,7 +52,7 @@ class Step:
     def load(self, call: Call, plans: str, *types: tuple[str, Dtype | None]) -> tuple[Program, bytes]:
         """The program, and the scalars as its plans take them."""
         recipe = Recipe(plans, (*types, ("State", self.state)), self.snippets, self.scalars.types, self.macros)
-        program, named = call.program(recipe), call.scalars(self.scalars)
+        program, named = call.program(recipe), self.scalars.packed(call.address_of)
         if (self.states or self.guesses_identity) and self.init + named not in program.passed_trials:
             (self.try_states if self.states else self.try_identity)(call, program, named)
             if len(program.passed_trials) == MAX_REMEMBERED_TRIALS:

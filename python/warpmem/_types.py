@@ -21,7 +21,7 @@ NUMBERS = {
     np.dtype(np.complex128): "cuda::std::complex<double>",
     BFLOAT16: "__nv_bfloat16",
 }
-HEADERS = {"__half": "cuda_fp16.h", "__nv_bfloat16": "cuda_bf16.h", "cuda::std::complex": "cuda/std/complex"}
+HEADERS = {"half": "cuda_fp16.h", "bfloat16": "cuda_bf16.h", "complex": "cuda/std/complex"}
 # The words of C++ that people use as the names of columns. Such a field gets a trailing underscore.
 KEYWORDS = set(
     "auto bool break case char class const default delete do double export float for friend int long namespace new "
@@ -94,12 +94,15 @@ class Declarations:
         includes = [f"#include <{header}>" for header in sorted(self.headers)]
         return "\n".join([*includes, *(text for _, text in self.structs.values())])
 
+    def include_for(self, code: str) -> None:
+        self.headers.update(header for word, header in HEADERS.items() if word in code)
+
     def name(self, dtype: Dtype) -> str:
         dtype = as_plain(dtype)
         if dtype.itemsize == 0:
             raise TypeError(f"the dtype {dtype} has no bytes")
         if dtype in NUMBERS:
-            self.headers.update(header for start, header in HEADERS.items() if NUMBERS[dtype].startswith(start))
+            self.include_for(NUMBERS[dtype])
             return NUMBERS[dtype]
         if dtype.subdtype is not None:
             inner = np.dtype((dtype.base, dtype.shape[1:]))

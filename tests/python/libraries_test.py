@@ -26,6 +26,15 @@ def test_torch_results_stay_on_their_device(device):
     assert torch.equal(doubled, torch.stack([2 * halves[:, 4], halves[:, 0]], 1))
 
 
+def test_rows_notice_a_tensor_that_has_shrunk():
+    torch = pytest.importorskip("torch")
+    rows = wm.split(torch.from_numpy(TEXT).cuda(), b"\n")
+    assert wm.fold(rows, FNV_START, FNV).tolist() == wm.fold(rows, FNV_START, FNV).tolist() == HASHES
+    rows.values.resize_(5)
+    with pytest.raises(ValueError, match="have shrunk"):
+        wm.fold(rows, FNV_START, FNV)
+
+
 def test_torch_mistakes_are_named():
     torch = pytest.importorskip("torch")
     points = torch.ones(10, 3, device="cuda")

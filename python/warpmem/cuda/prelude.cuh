@@ -1,6 +1,9 @@
 // What comes before a program's types and snippets. Snippets may use all of it.
 #pragma once
 
+// libcu++ would otherwise include the header of each small floating-point type, which takes half a second.
+#define CCCL_DISABLE_FP16_SUPPORT
+
 #include <cuda/std/cstdint>
 #include <cuda/std/limits>
 
