@@ -35,7 +35,7 @@ def softmax(source: tl.tensor, target: tl.tensor, width: tl.tensor, SIZE: tl.con
 
 
 @triton.jit  # type: ignore[misc]
-def product(left: tl.tensor, right: tl.tensor, target: tl.tensor, side: tl.tensor, SIZE: tl.constexpr) -> None:
+def product(left: tl.tensor, right: tl.tensor, target: tl.tensor, side: tl.constexpr, SIZE: tl.constexpr) -> None:
     across = tl.arange(0, SIZE)
     rows, columns = (SIZE * tl.program_id(0) + across)[:, None], (SIZE * tl.program_id(1) + across)[None, :]
     sums = tl.zeros((SIZE, SIZE), tl.float32)

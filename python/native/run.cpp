@@ -190,7 +190,8 @@ word loaded(const void* from, scalar_type type) {
 
 unsigned integer_outcome(word a, word b, scalar_type type) {
   // At the top of a word, and with their signs flipped, all types compare as unsigned numbers.
-  const word flip = word{type.is_signed} << 63, left = a << (64 - type.bits) ^ flip, right = b << (64 - type.bits) ^ flip;
+  const word flip = word{type.is_signed} << 63, left = a << (64 - type.bits) ^ flip,
+             right = b << (64 - type.bits) ^ flip;
   return 1U << (unsigned{left > right} + unsigned{left >= right});
 }
 
@@ -203,26 +204,59 @@ void execute(std::span<const operation> operations, word* values, const std::fun
     auto* const address = reinterpret_cast<word*>(a + o.offset);
     word& result = values[o.result];
     switch (o.code) {
-      case move: result = a; break;
-      case add: result = a + b; break;
-      case subtract: result = a - b; break;
-      case multiply: result = a * b; break;
-      case bit_and: result = a & b; break;
-      case bit_or: result = a | b; break;
-      case bit_xor: result = a ^ b; break;
-      case bit_not: result = ~a; break;
-      case select: result = (values[o.c] & 1) != 0 ? a : b; break;
-      case compare: result = static_cast<word>((integer_outcome(a, b, o.type) & o.outcomes) != 0); break;
-      case convert: result = widened(widened(a, o.source_type), o.type); break;
-      case load: result = loaded(address, o.type); break;
-      case store: copy_value(address, &b, o.type.bits); break;
+      case move:
+        result = a;
+        break;
+      case add:
+        result = a + b;
+        break;
+      case subtract:
+        result = a - b;
+        break;
+      case multiply:
+        result = a * b;
+        break;
+      case bit_and:
+        result = a & b;
+        break;
+      case bit_or:
+        result = a | b;
+        break;
+      case bit_xor:
+        result = a ^ b;
+        break;
+      case bit_not:
+        result = ~a;
+        break;
+      case select:
+        result = (values[o.c] & 1) != 0 ? a : b;
+        break;
+      case compare:
+        result = static_cast<word>((integer_outcome(a, b, o.type) & o.outcomes) != 0);
+        break;
+      case convert:
+        result = widened(widened(a, o.source_type), o.type);
+        break;
+      case load:
+        result = loaded(address, o.type);
+        break;
+      case store:
+        copy_value(address, &b, o.type.bits);
+        break;
       case jump:
         if (((a & 1) != 0) == o.jumps_if) next = first + o.offset;
         break;
-      case jump_through_table: next += static_cast<std::uint32_t>(a); break;
-      case ask_host: serve(address); break;
-      case real: result = result_in_mode(o, values); break;
-      default: result = integer_result(o, values);
+      case jump_through_table:
+        next += static_cast<std::uint32_t>(a);
+        break;
+      case ask_host:
+        serve(address);
+        break;
+      case real:
+        result = result_in_mode(o, values);
+        break;
+      default:
+        result = integer_result(o, values);
     }
   }
 }

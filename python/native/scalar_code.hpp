@@ -40,11 +40,11 @@ enum class rounding : std::uint8_t { nearest, to_zero, down, up };
 struct operation {
   opcode code = opcode::move;
   opcode real_code = opcode::move;  // what `real` does, with floating-point numbers
-  scalar_type type, source_type;  // the second is a conversion's
+  scalar_type type, source_type;    // the second is a conversion's
   std::uint8_t outcomes = 0;
   rounding round = rounding::nearest;
   bool to_integer = false;  // a conversion rounds to a whole number
-  bool jumps_if = true;  // the value that a jump needs of `a`
+  bool jumps_if = true;     // the value that a jump needs of `a`
   slot result = 0, a = 0, b = 0, c = 0, d = 0;
   std::int32_t offset = 0;  // of an access, or the index that a jump goes to
 };

@@ -52,7 +52,15 @@ def options_for(architecture: int) -> list[str]:
     folders = [PREFIX / "cuda/stand_ins", PREFIX / "cuda", PREFIX / "include", *(p.parent for p in nvidia_headers())]
     lines = ["-lineinfo"] if is_emulated() else []  # for the tool's reports
     errors = f"--diag-error={MISSING_RETURN},{RETURN_WITHOUT_VALUE}"
-    return [f"-arch=compute_{architecture}", "-std=c++17", "-default-device", SPLIT, errors, *lines, *(f"-I{f}" for f in folders)]
+    return [
+        f"-arch=compute_{architecture}",
+        "-std=c++17",
+        "-default-device",
+        SPLIT,
+        errors,
+        *lines,
+        *(f"-I{f}" for f in folders),
+    ]
 
 
 def run_nvrtc(source: str, options: list[str]) -> bytes:
@@ -107,7 +115,12 @@ def run_ptxas(ptx: bytes, architecture: int) -> bytes:
 def state_of_compiler() -> str:
     """It changes when a compiler or any header is installed again or edited."""
     own = [path for folder in ("include", "cuda") for path in sorted((PREFIX / folder).rglob("*")) if path.is_file()]
-    return repr([(path.stat().st_size, path.stat().st_mtime_ns) for path in (nvrtc_path(), ptxas_path(), *nvidia_headers(), *own)])
+    return repr(
+        [
+            (path.stat().st_size, path.stat().st_mtime_ns)
+            for path in (nvrtc_path(), ptxas_path(), *nvidia_headers(), *own)
+        ]
+    )
 
 
 def cache_folder() -> Path:

@@ -145,5 +145,7 @@ class Scalars:
         """As `struct scalars`, which has a size even when it is empty."""
         struct = b""
         for each in self.values:
-            struct += padded(np.uint64(address_of(each)).tobytes() if isinstance(each, Array) else each, SCALAR_ALIGNMENT)
+            struct += padded(
+                np.uint64(address_of(each)).tobytes() if isinstance(each, Array) else each, SCALAR_ALIGNMENT
+            )
         return struct or bytes(8)

@@ -85,7 +85,9 @@ def filter(records: Any, keep: str, **scalars: Any) -> Any:
     with Call("filter", given, *named.tables) as call:
         program = call.program(recipe)
         kept, counter = call.empty(given.shape[:1], given.element()), call.empty((1,), COUNT)
-        call.run(program, "filter", call.span(given), call.span(kept), call.span(counter), named.packed(call.address_of))
+        call.run(
+            program, "filter", call.span(given), call.span(kept), call.span(counter), named.packed(call.address_of)
+        )
         kept.shape = (call.read(counter, 0), *kept.shape[1:])
         return call.result(kept)
 
