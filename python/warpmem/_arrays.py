@@ -74,7 +74,7 @@ class Array:
         return math.prod(self.shape) * self.dtype.itemsize
 
     def is_unmoved(self) -> bool:
-        """Whether this is sure to describe its source still. A tensor can be resized, and another array change streams."""
+        """Whether this surely still holds. A tensor can be resized, and a foreign array can change its stream."""
         if self.kind is _kinds.TORCH:
             return bool(self.source.data_ptr() == self.address and self.source.shape == self.shape)
         return self.kind is _kinds.CUPY
