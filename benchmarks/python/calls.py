@@ -230,8 +230,8 @@ def compare_host_times() -> list[str]:
     return misses
 
 
-def import_seconds() -> float:
-    script = "import time; start = time.perf_counter(); import warpmem; print(time.perf_counter() - start)"
+def import_seconds(statement: str) -> float:
+    script = f"import time; start = time.perf_counter(); {statement}; print(time.perf_counter() - start)"
     return statistics.median(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(ROUNDS))
 
 
@@ -244,7 +244,8 @@ def main() -> int:
         subprocess.run(["nvcc", *flags, Path(__file__).with_suffix(".cu"), "-o", f"{folder}/calls.so"], check=True)
         print(torch.cuda.get_device_name())
         misses = compare_jobs(ctypes.CDLL(f"{folder}/calls.so")) + compare_host_times()
-    print(f"\nimport warpmem, with NumPy: {(importing := import_seconds()):.3f} s")
+    importing, loading = import_seconds("import warpmem"), import_seconds("from warpmem import fold")
+    print(f"\nimport warpmem: {importing:.3f} s. With its calls, which import NumPy: {loading:.3f} s")
     misses += ["a slow import"] * (importing > MOST_IMPORT_SECONDS)
     print(*(f"missed: {each}" for each in misses), sep="\n")
     return int(bool(misses))
