@@ -72,7 +72,7 @@ __global__ void chase(const unsigned* zeros, unsigned lines, unsigned first, int
   const long long start = clock64();
   for (int hop = 0; hop < hops; ++hop) {
     const unsigned* at = zeros + size_t{(first + hop) * 40503 & (lines - 1)} * 32;
-    value = UsesL1 ? __ldca(at + value) : __ldcg(at + value);
+    value = UsesL1 ? __ldg(at + value) : __ldcg(at + value);
   }
   *cycles = clock64() - start + value;
 }
@@ -99,8 +99,8 @@ class calibration {
     print("architecture", device_.major * 10 + device_.minor);
     print("multiprocessors", device_.multiProcessorCount);
     // The L1 cache is what is left beside the largest shared memory, which the toolkit does not tell.
-    print("l1_kib", device_.sharedMemPerMultiprocessor / 1024 + (device_.major == 7 ? 32 : 28));
-    print("l2_kib", device_.l2CacheSize / 1024);
+    print("l1_kib", device_.sharedMemPerMultiprocessor / 1024.0 + (device_.major == 7 ? 32 : 28));
+    print("l2_kib", device_.l2CacheSize / 1024.0);
     print("gigahertz", gigahertz_);
     constexpr int many_blocks = 1 << 21;
     print("blocks", many_blocks / nanoseconds([] { nothing<<<many_blocks, threads>>>(); }));

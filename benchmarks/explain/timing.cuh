@@ -32,7 +32,7 @@ inline unsigned* random_words(size_t bytes) {
 }
 
 template <class Work>
-float median_microseconds(Work work) {
+float median_microseconds(const Work& work) {
   cudaEvent_t start, stop;
   check(cudaEventCreate(&start));
   check(cudaEventCreate(&stop));

@@ -90,7 +90,8 @@ struct observers {
          [this] { return window; }, set_aside_bytes, array_at,
          [this](const profile::launch& ended) {
            profile::append_to_journal(command().folder, ended);
-           is_done = launches_left != 0 && --launches_left == 0;
+           is_done = launches_left == 1;
+           if (launches_left != 0) --launches_left;
          }});
     all.push_back(recorder.get());
   }

@@ -8,6 +8,7 @@
 #include "driver/api.hpp"
 #include "driver/stops.hpp"
 #include "support/closed_libraries.hpp"
+#include "support/failure.hpp"
 
 using namespace warpmem;
 using namespace warpmem::driver;

@@ -21,7 +21,8 @@ CUresult add_references(CUuserObject handle, std::int64_t count) {
   const CUresult status = without_context([&] {
     user_object* found = core::global<user_object_table>().find(handle);
     if (found == nullptr || found->references + count < 0) return cudaErrorInvalidValue;
-    if ((found->references += count) != 0) return cudaSuccess;
+    found->references += count;
+    if (found->references != 0) return cudaSuccess;
     ended = *found;
     return core::global<user_object_table>().remove(handle);
   });

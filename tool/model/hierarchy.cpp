@@ -90,7 +90,8 @@ void hierarchy::transfer(std::uint64_t address, std::uint64_t bytes, bool is_wri
   cache_account nobody;
   line_request request{0, 0, UINT32_MAX, 0, line_use::store, priority::normal, false, false};
   for (std::uint64_t line = end - lines; line < end; ++line) {
-    if (!is_sampled(request.number = line, level_)) continue;
+    if (!is_sampled(line, level_)) continue;
+    request.number = line;
     is_write ? write_home(request, nobody) : static_cast<void>(read_home(request, 15, nobody));
   }
 }

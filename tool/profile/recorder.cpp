@@ -116,7 +116,7 @@ class launch_recorder final : public recorder {
                                  gpu_.multiprocessors,
                                  held.blocks,
                                  held.block_warps};
-    replay_.emplace(caches_, clock_, order);
+    replay_ = std::make_unique<replay>(caches_, clock_, order);
     const std::uint64_t at_once = std::min<std::uint64_t>(order.samples() ? order.sample_blocks : order.grid_blocks,
                                                           std::uint64_t{gpu_.multiprocessors} * held.blocks);
     const tracer::settings tracing{&plan.timing, hooks_.window(),           held.block_warps,
@@ -134,7 +134,7 @@ class launch_recorder final : public recorder {
 
   const kernel* current_ = nullptr;
   model::layout spread_;
-  std::optional<replay> replay_;
+  std::unique_ptr<replay> replay_;
   std::deque<worker> workers_;
 };
 

@@ -1,6 +1,7 @@
 #include "profile/tracer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpmem::profile {
 namespace {
@@ -79,6 +80,7 @@ inline tracer::warp_state& tracer::enter(warp_id from) {
 }
 
 void tracer::advance(std::uint32_t site, line_use use, warp_state& warp) const {
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is never negative, and lround would be a call for each request
   const auto ticks = static_cast<unsigned>(settings_.plan->sites[site].trips * ticks_a_trip + 0.5F);
   warp.trips += ticks;
   const bool is_store = use == line_use::store || use == line_use::atomic;
@@ -184,7 +186,8 @@ void tracer::add_local(std::uint32_t site, bool is_store, warp_id from, const mo
   advance(site, use, warp);
   for (std::uint32_t word = 0; word * model::bank_bytes < request.width; ++word) {
     counts.lines += first_words.count;
-    counts.asked.l1_cycles += (first_words.count + tags_a_cycle - 1) / tags_a_cycle;
+    const unsigned cycles = (first_words.count + tags_a_cycle - 1) / tags_a_cycle;
+    counts.asked.l1_cycles += cycles;
     if (is_store) count_store(first_words, warp, counts);
     record(site, memory_space::local, use, warp, first_words);
     for (unsigned i = 0; i < first_words.count; ++i) ++first_words.parts[i].number;

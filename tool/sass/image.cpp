@@ -23,7 +23,7 @@ std::string_view whole_cubin(std::string_view bytes) {
   const std::uint64_t segments = std::uint64_t{header.e_phnum} * header.e_phentsize;
   const char* end =
       std::max(slice(bytes, header.e_shoff, sections).end(), slice(bytes, header.e_phoff, segments).end());
-  return {bytes.data(), end};
+  return bytes.substr(0, end - bytes.begin());
 }
 
 unsigned architecture_of(std::string_view cubin) {

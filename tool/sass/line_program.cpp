@@ -51,8 +51,8 @@ class line_machine {
     }
     const std::uint64_t header_length = in_.read<std::uint32_t>(), program = in_.at + header_length;
     address_unit_ = in_.read<std::uint8_t>();
-    ++in_.at;  // default_is_stmt
-    line_base_ = static_cast<int>(in_.read<std::int8_t>());
+    ++in_.at;                              // default_is_stmt
+    line_base_ = in_.read<std::int8_t>();  // NOLINT(bugprone-signed-char-misuse): it is a signed number
     line_range_ = in_.read<std::uint8_t>();
     first_special_ = in_.read<std::uint8_t>();
     if (line_range_ == 0 || first_special_ == 0) throw cubin_error("the cubin's line table is damaged");

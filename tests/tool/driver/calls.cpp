@@ -143,7 +143,7 @@ void other_thread() {
   SHOW(cuMemGetInfo(&size, &size));
   SHOW(cuMemGetAddressRange(&address, &size, memory));
   SHOW(cuModuleGetGlobal(&address, &size, module, "bias"));
-  alignas(64) CUtensorMap map{};
+  CUtensorMap map{};
   const cuuint64_t length = 64;
   const cuuint32_t box = 16, stride = 1;
   const auto encode = [&] {
@@ -234,7 +234,7 @@ void copies() {
   SHOW_NUMBER(word(1));
   SHOW(cuMemsetD2D32Async(memory, 64, 77, 2, 3, stream));
   SHOW_NUMBER(word(33) * 1000 + word(34));
-  CUDA_MEMCPY2D box{};
+  CUDA_MEMCPY2D box{};  // NOLINT(bugprone-invalid-enum-default-initialization): set below
   box.srcMemoryType = CU_MEMORYTYPE_HOST, box.srcHost = host, box.srcPitch = 40, box.srcXInBytes = 4, box.srcY = 2;
   box.dstMemoryType = CU_MEMORYTYPE_DEVICE, box.dstDevice = memory, box.dstPitch = 512, box.dstY = 1;
   box.WidthInBytes = 8, box.Height = 2;

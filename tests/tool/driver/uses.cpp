@@ -72,7 +72,7 @@ int main(int argc, char** argv) {
 #else
   cudaGetDriverEntryPoint("cuLaunchKernel", &launch, cudaEnablePerThreadDefaultStream);
 #endif
-  void* arguments[] = {&memory};
+  void* arguments[] = {static_cast<void*>(&memory)};
   reinterpret_cast<decltype(&cuLaunchKernel)>(launch)(fill, 1, 1, 1, what == "overrun" ? 33 : 32, 1, 1, 0, nullptr,
                                                       arguments, nullptr);
   int last = 0;
