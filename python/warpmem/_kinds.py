@@ -80,7 +80,9 @@ class Foreign(Kind):
         result = DeviceArray(call.give_away(array.address), array.shape, array.dtype, call.device, call.stream)
         given = call.lead.source
         if hasattr(given, "__array_namespace__"):
-            return given.__array_namespace__().from_dlpack(result)
+            # JAX narrows 64-bit numbers, unless it was told to allow them.
+            converted = given.__array_namespace__().from_dlpack(result)
+            return converted if getattr(converted.dtype, "itemsize", None) in (None, result.dtype.itemsize) else result
         if type(given).__module__.startswith("numba"):
             return sys.modules["numba.cuda"].as_cuda_array(result, sync=True)
         return result

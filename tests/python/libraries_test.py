@@ -84,4 +84,5 @@ def test_other_libraries_get_their_own_arrays(module, upload, monkeypatch):
     text = getattr(pytest.importorskip(module), upload)(TEXT)
     hashes = wm.fold(wm.ragged(text, offsets_of(LINES)), FNV_START, FNV)
     assert type(hashes) is type(text)
+    assert wm.transform(text, "return value * 0x100000000;", dtype=np.int64).copy_to_host()[3] == int(TEXT[3]) << 32
     assert (hashes.copy_to_host() if "numba" in module else hashes).tolist() == HASHES
