@@ -114,7 +114,7 @@ void add_check_options(CLI::App& command, check_options& options) {
 }
 
 int dispatch(const std::vector<std::string>& words) {
-  CLI::App app("Runs CUDA programs with no GPU, and says which lines are wrong or waste memory traffic.", "warpmem");
+  CLI::App app("Runs CUDA programs with no GPU, and says which lines are wrong or slow.", "warpmem");
   app.set_version_flag("--version", "warpmem " WARPMEM_VERSION);
   app.require_subcommand(1);
 
