@@ -12,8 +12,13 @@ function(driver_program name)
 endfunction()
 
 driver_program(calls Threads::Threads ${CMAKE_DL_LIBS})
-driver_program(uses CUDA::cudart CUDA::nvrtc $<TARGET_NAME_IF_EXISTS:CUDA::cublas> $<TARGET_NAME_IF_EXISTS:CUDA::curand>)
-target_compile_definitions(test_program_driver_uses PRIVATE
-                           WARPMEM_HAS_CLOSED_LIBRARIES=$<AND:$<TARGET_EXISTS:CUDA::cublas>,$<TARGET_EXISTS:CUDA::curand>>)
+driver_program(uses CUDA::cudart CUDA::nvrtc)
+# For a toolkit that lacks these libraries, CMake may find those of another. Only its own headers tell.
+find_file(cublas_header cublas_v2.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE)
+find_file(curand_header curand.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE)
+if(cublas_header AND curand_header)
+  target_link_libraries(test_program_driver_uses PRIVATE CUDA::cublas CUDA::curand)
+  target_compile_definitions(test_program_driver_uses PRIVATE WARPMEM_HAS_CLOSED_LIBRARIES)
+endif()
 
 warpmem_test(driver_test SOURCES driver_test.cpp NEEDS warpmem test_program_driver_calls test_program_driver_uses)

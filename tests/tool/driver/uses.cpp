@@ -3,7 +3,7 @@
 #include <cuda_runtime_api.h>
 #include <nvrtc.h>
 
-#if WARPMEM_HAS_CLOSED_LIBRARIES
+#ifdef WARPMEM_HAS_CLOSED_LIBRARIES
 #include <cublas_v2.h>
 #include <curand.h>
 #endif
@@ -34,7 +34,7 @@ std::string compile() {
 }
 
 void use_closed_library([[maybe_unused]] const std::string& what, [[maybe_unused]] void* memory) {
-#if WARPMEM_HAS_CLOSED_LIBRARIES
+#ifdef WARPMEM_HAS_CLOSED_LIBRARIES
   cublasHandle_t handle = nullptr;
   cublasMath_t mode = CUBLAS_DEFAULT_MATH;
   curandGenerator_t generator = nullptr;
