@@ -11,7 +11,7 @@ dependencies:
   - ninja
   - git
   - gtest
-  - python
+  - python=3.12 # the tests need wheels of Triton and Numba for it
   # For the tool.
   - cereal
   - cli11

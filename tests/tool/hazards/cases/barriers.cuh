@@ -180,7 +180,7 @@ __global__ void grid_sync(int* data) {
 CASE(grid_sync, 2) {
   int* data = zeros();
   void* arguments[] = {static_cast<void*>(&data)};
-  require(cudaLaunchCooperativeKernel(grid_sync<M>, 4, 64, arguments));
+  require(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(grid_sync<M>), 4, 64, arguments));
 }
 
 template <int M>
